@@ -1,0 +1,1 @@
+"""Long-tailed image classification: AES and its rivals, without test labels."""

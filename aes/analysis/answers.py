@@ -1,0 +1,40 @@
+"""What is kept of a predictor's decisions, without any test label."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from aes.config import Choice
+from aes.fusion.base import Decision, Validation, fit, rank_in_class
+from aes.heads.model import Heads
+
+
+def answers(decisions: Iterable[Decision]) -> dict[str, Tensor]:
+    """Per image: the `predicted` class, its `confidence`, the `doubt` left to other classes, and the deciding `head`."""
+    parts = []
+    for probabilities, head in decisions:
+        confidence, predicted = probabilities.max(-1)
+        doubt = probabilities.scatter(-1, predicted[:, None], 0.0).sum(-1)  # exact where confidence rounds to one
+        parts.append({"predicted": predicted.int(), "confidence": confidence, "doubt": doubt, "head": head.char()})
+    return joined(parts)
+
+
+def joined(parts: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    return {name: torch.cat([part[name] for part in parts]).cpu() for name in parts[0]}
+
+
+def balanced_accuracy(predicted: Tensor, labels: Tensor, counts: Tensor) -> Tensor:
+    """In percent, over the last dimension of validation predictions."""
+    return 100 * Validation(predicted, labels, counts).class_accuracy().mean(-1)
+
+
+def cross_fitted(model: Heads, rule: Choice, validation: Validation, features: Tensor) -> Tensor:
+    """Validation predictions, each half made by the rule as fitted on the other half."""
+    odd = rank_in_class(validation.labels) % 2 == 1
+    predicted = torch.empty(len(odd), dtype=torch.int32)
+    for half in odd, ~odd:
+        if half.any():
+            fusion = fit(rule, validation.select(~half))
+            predicted[half] = answers(fusion(model(chunk)) for chunk in model.chunks(features[:, half]))["predicted"]
+    return predicted

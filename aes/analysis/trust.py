@@ -1,0 +1,44 @@
+"""How well a predictor knows when it is unsure. Scores are in percent, and None where undefined."""
+
+import numpy as np
+from sklearn.metrics import roc_auc_score, roc_curve
+
+BINS = 10
+
+
+def auroc(positive: np.ndarray, score: np.ndarray) -> float | None:
+    return 100 * float(roc_auc_score(positive, score)) if 0 < positive.sum() < len(positive) else None
+
+
+def fpr_at_95(positive: np.ndarray, score: np.ndarray) -> float | None:
+    """The false-positive rate where 95% of the positives are found, interpolated."""
+    if not 0 < positive.sum() < len(positive):
+        return None
+    false, true, _ = roc_curve(positive, score)
+    after = int(np.searchsorted(true, 0.95))
+    return 100 * float(np.interp(0.95, true[after - 1 : after + 1], false[after - 1 : after + 1]))
+
+
+def confidence_bins(confidence: np.ndarray, right: np.ndarray, bins: int = BINS) -> dict[str, np.ndarray]:
+    """For equal-width bins: the `images`, how many are `right`, and their summed `confidence`."""
+    index = np.minimum((confidence * bins).astype(int), bins - 1)
+    sums = {"images": None, "right": right, "confidence": confidence}
+    return {name: np.bincount(index, weights, bins) for name, weights in sums.items()}
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    bins = confidence_bins(confidence, right)
+    return 100 * float(np.abs(bins["right"] - bins["confidence"]).sum() / len(right))
+
+
+def trust_scores(
+    right: np.ndarray, in_tail: np.ndarray, uncertainty: np.ndarray, outlier_uncertainty: np.ndarray
+) -> dict[str, float | None]:
+    """Failure prediction, tail detection and out-of-distribution detection, on one scale of uncertainty."""
+    both = np.concatenate([uncertainty, outlier_uncertainty])
+    return {
+        "failure_auroc": auroc(right, -uncertainty),
+        "failure_fpr95": fpr_at_95(right, -uncertainty),
+        "tail_auroc": auroc(in_tail, uncertainty),
+        "ood_auroc": auroc(np.arange(len(both)) >= len(uncertainty), both),
+    }

@@ -1,0 +1,1 @@
+"""Networks, Stage 1 training and feature extraction."""

@@ -1,0 +1,69 @@
+"""What the Stage 1 loop trains, and the cross-entropy classifier that serves as the backbone."""
+
+from importlib import import_module
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def build_network(name: str, width: int) -> tuple[nn.Sequential, int]:
+    """Import by name, so that a checkpoint's key covers its own network's source and no other's."""
+    return import_module(f"aes.backbones.{name}").build(width)
+
+
+class Standardise(nn.Module):
+    """Channel statistics kept with the weights, so that a checkpoint takes plain images in [0, 1]."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(3, 1, 1))
+        self.register_buffer("std", torch.ones(3, 1, 1))
+
+    def fit(self, images: Tensor) -> None:
+        """Measure uint8 images [N, H, W, 3], through a histogram to avoid a float copy of them."""
+        levels = torch.arange(256, dtype=torch.float64) / 255
+        for channel in range(3):
+            histogram = torch.bincount(images[..., channel].flatten(), minlength=256).cpu().double()
+            shares = histogram / histogram.sum()
+            mean = shares @ levels
+            self.mean[channel] = mean
+            self.std[channel] = (shares @ (levels - mean) ** 2).sqrt().clamp_min(1 / 255)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.std
+
+
+class Model(nn.Module):
+    """A network, an objective (`loss`) and a prediction rule (`forward`)."""
+
+    fixed_shapes = True  # False if the data decide the shapes inside `loss`, which rules out CUDA graphs
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.standardise = Standardise()
+
+    def loss(self, images: Tensor, labels: Tensor, progress: Tensor) -> Tensor:
+        """The batch's loss. `progress` is the share of epochs already finished."""
+        raise NotImplementedError
+
+
+class Classifier(Model):
+    """A network and a linear layer, trained with cross-entropy (Algorithm 1, lines 2 to 9)."""
+
+    def __init__(self, network: str, width: int, classes: int) -> None:
+        super().__init__()
+        self.network, features = build_network(network, width)
+        self.linear = nn.Linear(features, classes)
+
+    def features(self, images: Tensor) -> Tensor:
+        return self.network(self.standardise(images))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.linear(self.features(images))
+
+    def loss(self, images: Tensor, labels: Tensor, progress: Tensor) -> Tensor:
+        return F.cross_entropy(self(images).float(), labels)

@@ -1,0 +1,1 @@
+"""Image sources, long-tailed splits and augmentation."""

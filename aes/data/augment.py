@@ -1,0 +1,39 @@
+"""Crop, flip and rotation of a whole batch at once."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from aes.config import Augment
+
+DRAWS = 4  # uniform numbers per image: row, column, flip, angle
+
+
+def to_float(images: Tensor) -> Tensor:
+    """uint8 [N, H, W, 3] to floats in [0, 1], [N, 3, H, W], laid out channels-last."""
+    return images.permute(0, 3, 1, 2).float().div_(255)
+
+
+def augment(images: Tensor, draws: Tensor, settings: Augment) -> Tensor:
+    """Like `to_float`, after the zero-padded crop, flip and rotation that `draws` [N, DRAWS] select."""
+    count, height, width, _ = images.shape
+    pad, device = settings.pad, images.device
+    corner = (draws[:, :2] * (2 * pad + 1)).long()
+    rows = corner[:, :1] + torch.arange(height, device=device)
+    columns = corner[:, 1:] + torch.arange(width, device=device)
+    if settings.flip:
+        columns = torch.where(draws[:, 2:3] < 0.5, columns.flip(1), columns)
+    padded = F.pad(images, (0, 0, pad, pad, pad, pad))
+    each = torch.arange(count, device=device)[:, None, None]
+    batch = to_float(padded[each, rows[:, :, None], columns[:, None, :]])
+    return _rotate(batch, (2 * draws[:, 3] - 1) * math.radians(settings.rotate)) if settings.rotate else batch
+
+
+def _rotate(batch: Tensor, angles: Tensor) -> Tensor:
+    cos, sin, zero = angles.cos(), angles.sin(), torch.zeros_like(angles)
+    matrices = torch.stack([cos, -sin, zero, sin, cos, zero], 1).view(-1, 2, 3)
+    grid = F.affine_grid(matrices, list(batch.shape), align_corners=False)
+    rotated = F.grid_sample(batch, grid, mode="nearest", align_corners=False)
+    return rotated.contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,1 @@
+"""Rules that turn several heads' logits into one prediction, given no label."""

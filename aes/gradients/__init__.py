@@ -1,0 +1,1 @@
+"""Rules that merge the heads' gradients on the shared adapter."""

@@ -1,0 +1,1 @@
+"""The shared adapter, its heads, and Stage 2 training."""

@@ -1,0 +1,39 @@
+"""Cached features, as Stage 2 and fusion read them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from aes import storage
+from aes.config import Run
+from aes.losses.base import Task
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Features are [views, N, D]. Nothing of the test set is here."""
+
+    augmented: Tensor
+    train: Tensor
+    train_labels: Tensor
+    val: Tensor
+    val_labels: Tensor
+    weight: Tensor  # of the Stage 1 classifier, [K, D]
+    bias: Tensor
+
+    @classmethod
+    def open(cls, path: Path, device: torch.device) -> Self:
+        """Memory-mapped on the CPU, resident on a GPU."""
+        tensors, _ = storage.load(path, *cls.__dataclass_fields__)
+        return cls(**{name: value.to(device) for name, value in tensors.items()})
+
+    @property
+    def counts(self) -> Tensor:
+        return torch.bincount(self.train_labels, minlength=len(self.bias)).cpu()
+
+    def task(self, run: Run) -> Task:
+        batch_size = min(run.batch_size, len(self.train_labels))
+        return Task(self.counts, self.weight.shape[1], batch_size, run.epochs, (self.weight.cpu(), self.bias.cpu()))

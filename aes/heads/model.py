@@ -1,0 +1,53 @@
+"""The shared adapter and the heads of one Stage 2 run."""
+
+from importlib import import_module
+
+import torch
+from torch import Tensor, nn
+
+from aes.config import Run
+from aes.data.batches import stream_seed
+from aes.losses.base import Head, Task
+from aes.losses.layers import BatchNorm, mlp
+
+CHUNK = 2**17  # values per head in one chunk of logits or features, sized to stay in cache
+
+
+class Adapter(nn.Module):
+    """A residual bottleneck (the paper's Figure 1). A zero gain makes it start as the identity."""
+
+    def __init__(self, features: int, width: int) -> None:
+        super().__init__()
+        self.branch = mlp(features, width, features, bias=False).append(BatchNorm(features, gain=0.0))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.branch(features)
+
+
+class Heads(nn.Module):
+    """A part's initial weights depend on the seed and its name, not on the heads beside it."""
+
+    def __init__(self, run: Run, task: Task) -> None:
+        super().__init__()
+        self.task = task
+        self.heads: list[Head] = []
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(stream_seed("adapter", run.seed))
+            self.adapter = Adapter(task.features, run.adapter_width)
+            for choice in run.heads:
+                torch.default_generator.manual_seed(stream_seed(choice.name, run.seed))
+                self.heads.append(import_module(f"aes.losses.{choice.name}").HEAD(task, **choice.settings))
+                self.add_module(choice.name, self.heads[-1])
+
+    def forward(self, views: Tensor) -> Tensor:
+        """Logits [T, N, K] from the features [V, N, D] of each image's views."""
+        adapted = self.adapter(views)
+        return torch.stack([head.predict(adapted) for head in self.heads])
+
+    def chunks(self, views: Tensor) -> tuple[Tensor, ...]:
+        return views.split(max(256, CHUNK // max(self.task.classes, self.task.features)), 1)
+
+    @torch.inference_mode()
+    def predictions(self, views: Tensor) -> Tensor:
+        """Each head's predicted class, [T, N]."""
+        return torch.cat([self(chunk).max(-1).indices for chunk in self.chunks(views)], 1)

@@ -1,0 +1,1 @@
+"""Stage 2 heads, one module each, behind the contract in `base`."""

@@ -1,0 +1,62 @@
+"""Versioned safetensors files that appear whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from aes.errors import AesError
+
+FORMAT = 1
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, which becomes `path` on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        partial.unlink(missing_ok=True)
+
+
+def save(path: Path, tensors: Mapping[str, Any], **notes: Any) -> None:
+    """Write NumPy arrays or torch tensors, and notes that JSON can hold."""
+    arrays = {
+        name: np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, order="C")
+        for name, value in tensors.items()
+    }
+    with atomic(path) as partial:
+        save_file(arrays, partial, {"aes": json.dumps({"format": FORMAT, **notes})})
+
+
+def load(path: Path, *prefixes: str, framework: str = "pt") -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the tensors whose names have one of the prefixes (default: all), and the notes.
+
+    Torch tensors are memory-mapped. `framework="np"` gives arrays and imports no torch.
+    """
+    try:
+        with safe_open(path, framework) as file:
+            notes = json.loads((file.metadata() or {}).get("aes", "{}"))
+            if notes.get("format", FORMAT) > FORMAT:
+                raise AesError(f"{path} has format {notes['format']}, and this release reads {FORMAT}. Upgrade aes.")
+            names = [name for name in list(file.keys()) if name.startswith(prefixes or "")]
+            return {name: file.get_tensor(name) for name in names}, notes
+    except SafetensorError as error:
+        raise AesError(f"{path} is not a whole safetensors file ({error}). Replace or delete it.") from error
+
+
+def within(tensors: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """The entries under a prefix, with the prefix removed."""
+    return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
