@@ -1,0 +1,1 @@
+"""Planning, keying, running and publishing jobs. Imports no torch."""

@@ -1,0 +1,140 @@
+"""All the jobs behind the selected studies of one benchmark."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from aes.config import Params
+from aes.errors import AesError
+from aes.params import checked, read_yaml
+from aes.pipeline.inputs import find_data, find_file, find_outliers, home
+from aes.pipeline.job import External, Job, ancestry
+from aes.pipeline.keys import ROOT
+from aes.pipeline.measures import measure_jobs
+from aes.pipeline.ratio import RatioJobs
+from aes.pipeline.variants import Resolved, fusion_rule, resolve, stage2_run, study_rows
+from aes.studies import Entry, Sheet, Studies, Study
+
+STUDIES = Path("workflow/studies.yaml")
+PUBLISHED = Path("workflow/published.csv")
+RESULTS = Path("results")
+
+
+def load_studies() -> Studies:
+    return checked(Studies, read_yaml(STUDIES), str(STUDIES))
+
+
+class Plan:
+    def __init__(self, params: Params, studies: Studies, selected: Sequence[str]) -> None:
+        if unknown := sorted(set(selected) - {"all", *studies.studies}):
+            raise AesError(f"{', '.join(unknown)} is not a study. Choose from all, {', '.join(studies.studies)}.")
+        self.params, self.studies = params, studies
+        self.store = home() / "work" / params.benchmark
+        layout, data = find_data(params)
+        ratios = [RatioJobs(params, ratio, self.store, layout, data) for ratio in params.selected.ratios]
+        self.ratios = {jobs.name: jobs for jobs in ratios}
+        self.entries: dict[tuple[str, str, int], Entry] = {}
+        self.with_snapshots = {
+            run.model_dump_json()
+            for name, variant in studies.variants.items()
+            for seed in params.selected.seeds
+            if variant.snapshots and (run := stage2_run(resolve(params, name, variant).params, seed))
+        }
+        sheets = [
+            self._add(name, study)
+            for name, study in studies.studies.items()
+            if {"all", name} & set(selected)
+            if study.needs != "tlc" or ratios[0].tlc
+        ]
+        if not sheets:
+            raise AesError(
+                f"{selected[0]} needs TLC at ratio {ratios[0].name}. Add that to the benchmark's tlc.ratios."
+            )
+        self.results = self._result_jobs(sheets)
+        self.backbones = [jobs.backbone for jobs in ratios]
+        self.jobs = ancestry(self.results)
+
+    def _add(self, name: str, study: Study) -> Sheet:
+        everywhere = list(self.ratios)
+        ratios = everywhere if study.ratios == "all" else everywhere[:1]
+        rows = study_rows(self.params, study, self.studies.variants)
+        for row in rows:
+            for ratio in ratios:
+                self._enter(ratio, row, study)
+        for claim in study.claims:
+            measured = study.model_copy(update={"measures": ("gradients",) * claim.on.startswith("blindness")})
+            for variant in claim.variant, claim.than:
+                for ratio in everywhere if claim.ratios == "all" else everywhere[:1]:
+                    self._enter(ratio, resolve(self.params, variant, self.studies.variants[variant]), measured)
+        return Sheet(name=name, study=study, ratios=tuple(ratios), rows=tuple(row.row for row in rows))
+
+    def _enter(self, ratio: str, row: Resolved, study: Study) -> None:
+        """Note that a study needs a row's answers. Equal runs get equal keys, so they are computed once."""
+        jobs, model, benchmark = self.ratios[ratio], row.variant.model, row.params.selected
+        found: dict[int, tuple[str, tuple[str, ...]]] = {}
+        if model == "heads":
+            for seed in benchmark.seeds if study.seeds == "all" else benchmark.seeds[:1]:
+                if run := stage2_run(row.params, seed, row.variant.without):
+                    run = run.model_copy(update={"snapshots": run.model_dump_json() in self.with_snapshots})
+                    name = jobs.evaluate(run, fusion_rule(row.params, run), benchmark.validation)
+                    found[seed] = name, tuple(head.name for head in run.heads)
+        elif model in ("ce", "logit_adjusted"):
+            found[benchmark.stage1.seed] = model, ()
+        elif model == "tlc" and jobs.tlc:
+            found[benchmark.tlc.recipe.seed] = model, ()
+        for seed, (name, heads) in found.items():
+            before = self.entries.get((ratio, row.row.name, seed))
+            self.entries[ratio, row.row.name, seed] = Entry(
+                ratio=ratio,
+                variant=row.row.name,
+                seed=seed,
+                source="tlc" if model == "tlc" else "answers",
+                id=name,
+                heads=heads,
+                test=study.test or bool(before and before.test),
+                metric=row.variant.metric,
+                measures=tuple(sorted({*study.measures, *(before.measures if before else ())})),
+            )
+
+    def _result_jobs(self, sheets: list[Sheet]) -> list[Job]:
+        params, job = self.params, partial(Job, self.store, label=self.params.benchmark)
+        by_ratio: dict[str, list[Entry]] = {ratio: [] for sheet in sheets for ratio in sheet.ratios}
+        for entry in self.entries.values():
+            by_ratio.setdefault(entry.ratio, []).append(entry)
+        folder = find_outliers(params)
+        source = "folder" if folder else "photographs" if params.selected.source == "digits" else "digits"
+        spec = {"source": source, "size": params.selected.split.image_size}
+        outliers = job("outliers", spec=spec, inputs={"folder": folder} if folder else {})
+        inputs = {
+            f"{ratio}/{name}": measure
+            for ratio, entries in by_ratio.items()
+            for name, measure in measure_jobs(self.ratios[ratio], entries, outliers).items()
+        }
+        claims = [claim for sheet in sheets for claim in sheet.study.claims]
+        ratios = [ratio for ratio in self.ratios if ratio in by_ratio]
+        scored = {"ratios": ratios, "entries": list(self.entries.values()), "claims": claims}
+        records = job("records", spec=scored, inputs=inputs)
+
+        # Where the files are is no setting: it would change the keys, and publish a path.
+        settings = params.model_dump(mode="json")
+        settings |= {"data": "", "ood": folder.output.name if folder else "", "cores": 1, "studies": ["all"]}
+        for benchmark in settings["benchmarks"].values():
+            benchmark["checkpoint"] = Path(benchmark["checkpoint"]).name
+        shared: dict[str, Job | External] = {"records": records, "published": find_file(PUBLISHED)}
+        drawn = {"params": settings, "sheets": [sheet for sheet in sheets if sheet.study.figure]}
+        tabled = {"params": settings, "sheets": [sheet for sheet in sheets if sheet.study.table]}
+        tables = job("tables", spec=tabled, inputs=shared | self._other_benchmarks())
+        figures = job("figures", spec=drawn, inputs=shared)
+        page = {"params": settings, "page": (ROOT / "aes/report/page.html").read_text("utf-8")}
+        report = job("report", spec=page, inputs={"tables": tables, "figures": figures})
+        return [records, tables, figures, report]
+
+    def _other_benchmarks(self) -> dict[str, External]:
+        """Their published records, for the tables that span benchmarks. Their runs are never started."""
+        return {
+            f"{name}/{record}": find_file(path)
+            for name, benchmark in self.params.benchmarks.items()
+            for record in ("scores", "classes")
+            if name != self.params.benchmark and benchmark.source != "digits"
+            if (path := RESULTS / name / "records" / f"{record}.csv").exists()
+        }

@@ -1,0 +1,77 @@
+"""Tables of claims and diagnostics."""
+
+import pandas as pd
+
+from aes.data.groups import GROUPS
+from aes.report.context import DASH, Context, head_name, spread
+from aes.studies import Sheet
+
+CORRELATIONS = {
+    "sum_count": "G sum vs count",
+    "mean_count": "G mean vs count",
+    "mean_difficulty": "G mean vs difficulty",
+}
+TRUST = {
+    "all": "Accuracy",
+    "failure_auroc": "Failure AUROC",
+    "failure_fpr95": "Failure FPR at 95% TPR",
+    "tail_auroc": "Tail AUROC",
+    "ood_auroc": "OOD AUROC",
+    "ece": "ECE",
+}
+
+
+def claims(context: Context, sheet: Sheet) -> pd.DataFrame:
+    lines = []
+    for claim in context.record("claims").to_dict("records"):
+        known = pd.notna(claim["difference"])
+        lines.append(
+            {
+                "Claim": claim["claim"],
+                "Ratio": claim["ratio"],
+                "Difference": f"{claim['difference']:+.2f}" if known else DASH,
+                "95% interval": f"[{claim['low']:+.2f}, {claim['high']:+.2f}]" if known else DASH,
+                "Bar": f"{0 - claim['tolerance']:g}",
+                "Verdict": claim["verdict"],
+            }
+        )
+    return pd.DataFrame(lines)
+
+
+def gradients(context: Context, sheet: Sheet) -> pd.DataFrame:
+    ours = CORRELATIONS | {"blindness_sum": "Blindness of sum", "blindness_mean": "Blindness of mean"}
+    theirs = CORRELATIONS | {"blindness": "blindness"}
+    return pd.DataFrame(
+        {"Method": runs["label"].iloc[0]}
+        | {title: spread(runs[name], 2) for name, title in ours.items()}
+        | {
+            f"Paper {title}": context.paper(sheet, sheet.ratios[0], str(variant), name)
+            for name, title in theirs.items()
+        }
+        for variant, runs in context.rows("gradients", sheet).groupby("variant", sort=False)
+    )
+
+
+def routing(context: Context, sheet: Sheet) -> pd.DataFrame:
+    lines = []
+    for variant, runs in context.rows("routing", sheet).groupby("variant", sort=False):
+        for group in GROUPS:
+            part = runs[runs["group"] == group]
+            ours, theirs = {}, {}
+            for head, counts in part.groupby("head", sort=False):
+                title = {"agreed": "Agreed", "ars": "To ARS or KPS", "kps": "To ARS or KPS"}.get(str(head))
+                title = title or f"To {head_name(str(head))}"
+                ours[title] = spread(counts["images"], 0) if part["images"].any() else DASH
+                paper = context.paper(sheet, sheet.ratios[0], str(variant), f"{group}.{head}")
+                theirs[f"Paper {title[0].lower()}{title[1:]}"] = paper
+            lines.append({"Method": runs["label"].iloc[0], "Group": group} | ours | theirs)
+    return pd.DataFrame(lines)
+
+
+def trust(context: Context, sheet: Sheet) -> pd.DataFrame:
+    signals = {"doubt": "1 - top probability", "uncertainty": "joint uncertainty"}
+    return pd.DataFrame(
+        {"Method": runs["label"].iloc[0], "Uncertainty": signals[runs["signal"].iloc[0]]}
+        | {title: spread(runs[name]) for name, title in TRUST.items()}
+        for _, runs in context.rows("trust", sheet).groupby(["variant", "signal"], sort=False)
+    )

@@ -1,0 +1,52 @@
+"""Tables of time, memory and arithmetic."""
+
+import pandas as pd
+
+from aes.report.context import Context, spread
+from aes.studies import Sheet
+
+ENGAGEMENT = {"off": "Off", "run": "On, over the whole run", "last": "On, trained model"}
+
+
+def stage2_time(context: Context, sheet: Sheet) -> pd.DataFrame:
+    columns = {"stage1_seconds": ("Stage 1 (s)", 0), "seconds": ("Stage 2 (s)", 1), "peak_mib": ("memory (MiB)", 0)}
+    return pd.DataFrame(
+        {"Ratio": run["ratio"], "Method": run["label"], "Device": run["device"]}
+        | {f"Our {title}": spread([run[name]], digits) for name, (title, digits) in columns.items()}
+        | {
+            f"Paper {title}": context.paper(sheet, run["ratio"], run["variant"], name)
+            for name, (title, _) in columns.items()
+        }
+        for run in context.rows("stage2_time", sheet).to_dict("records")
+    )
+
+
+def prediction_time(context: Context, sheet: Sheet) -> pd.DataFrame:
+    runs = context.rows("prediction_time", sheet).to_dict("records")
+    return pd.DataFrame(
+        {
+            "Method": run["label"],
+            "Device": run["device"],
+            f"Batch of {run['images']} (s)": f"{run['seconds']:.3f}",
+            "Test set (s)": f"{run['test_seconds']:.2f}",
+            "Against one head": f"{run['seconds'] / runs[0]['seconds']:.2f}",
+            "Paper batch (s)": context.paper(sheet, run["ratio"], run["variant"], "seconds"),
+            "Paper test set (s)": context.paper(sheet, run["ratio"], run["variant"], "test_seconds"),
+        }
+        for run in runs
+    )
+
+
+def engagement(context: Context, sheet: Sheet) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Engagement": ENGAGEMENT[run["engagement"]],
+            "Experts": f"{run['experts']:.2f}",
+            "MFLOPs": f"{run['flops'] / 1e6:.2f}",
+            "Parameters trained": f"{run['parameters']:.0f}",
+            f"Step on {run['device']} (s)": spread([run["seconds"]], 3),
+            "Paper MFLOPs": context.paper(sheet, run["ratio"], "tlc", f"{run['engagement']}.megaflops"),
+            "Paper parameters": context.paper(sheet, run["ratio"], "tlc", f"{run['engagement']}.parameters"),
+        }
+        for run in context.rows("engagement", sheet).to_dict("records")
+    )

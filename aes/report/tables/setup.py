@@ -1,0 +1,62 @@
+"""Tables of data and settings."""
+
+import numpy as np
+import pandas as pd
+
+from aes.data.groups import group_of
+from aes.report.context import Context
+from aes.report.tables.accuracy import LARGE, NOT_RUN
+from aes.studies import Sheet
+
+
+def datasets(context: Context, sheet: Sheet) -> pd.DataFrame:
+    params, lines = context.params, []
+    for name in dict.fromkeys([params.benchmark, *params.benchmarks, *LARGE]):
+        dataset = name if name in LARGE else params.benchmarks[name].source
+        paper = {f"Paper {part}": context.paper(sheet, "", "", part, dataset) for part in ("classes", "train", "test")}
+        records = context.record("classes", name)
+        for _, classes in records.groupby("ratio", sort=False):
+            counts = classes["train"].to_numpy()
+            line = {
+                "Benchmark": name,
+                "Classes": str(len(classes)),
+                "Ratio": f"{counts.max() / counts.min():.0f}",
+                "Head / medium / tail": " / ".join(map(str, np.bincount(group_of(counts), minlength=3))),
+            }
+            parts = {"Train": "train", "Validation": "val", "Test": "test"}
+            lines.append(line | {title: f"{classes[part].sum():,}" for title, part in parts.items()} | paper)
+        if records.empty and name in LARGE:
+            lines.append({"Benchmark": name, "Classes": NOT_RUN} | paper)
+    return pd.DataFrame(lines).fillna("")
+
+
+def tlc_settings(context: Context, sheet: Sheet) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Benchmark": name,
+            "Learning rate": f"{recipe.lr:g}",
+            "Epochs": str(recipe.epochs),
+            "Warm-up": str(recipe.warmup_epochs),
+            "eta": f"{settings.fusion_temperature:g}",
+            "tau": f"{settings.threshold:g}",
+            "Diversity": f"{settings.diversity_weight:g}",
+            "Batch": str(recipe.batch_size),
+            "Network": recipe.network,
+            "Shared blocks": str(settings.shared_blocks),
+            "Optimiser": f"SGD, {recipe.schedule}",
+        }
+        for name, benchmark in context.params.benchmarks.items()
+        for recipe, settings in [(benchmark.tlc.recipe, benchmark.tlc.settings)]
+    )
+
+
+def tuning(context: Context, sheet: Sheet) -> pd.DataFrame:
+    scores = context.rows("scores", sheet).groupby("variant")["validation"].first()
+    grids: dict[tuple[str, str], list[str]] = {}
+    for row in sheet.rows:
+        cell = f"{row.value}: {scores[row.name]:.1f}" + " (in use)" * row.in_use
+        grids.setdefault((row.label, row.setting), []).append(cell)
+    return pd.DataFrame(
+        {"Run": label, "Setting": setting, "Value: accuracy": "; ".join(cells)}
+        for (label, setting), cells in grids.items()
+    )

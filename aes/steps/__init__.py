@@ -1,0 +1,1 @@
+"""One module per workflow rule: read the inputs, call the library, write the output."""

@@ -1,0 +1,43 @@
+import os
+
+from aes.errors import AesError
+from aes.pipeline.job import FOLDER_STEPS
+from aes.pipeline.start import log_file, open_store
+
+JOB = "{sys.executable:q} -m aes job {params.job:q} {log:q}"
+
+
+wildcard_constraints:
+    key="[0-9a-f]{16}",
+
+
+def planned():
+    """The checked plan. A fault in the settings ends the run here, with its message alone."""
+    try:
+        lock = workflow.is_main_process and not workflow.output_settings.dryrun
+        return open_store(config, sorted(workflow.dag_settings.targets), lock)
+    except AesError as error:
+        print(f"aes: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+def output_of(step):
+    folder = STORE.plan.store / step
+    return directory(folder / "{key}") if step in FOLDER_STEPS else folder / "{key}.safetensors"
+
+
+def log_of(step):
+    return log_file(STORE, step, "{key}")
+
+
+def inputs(wildcards):
+    return [ancient(str(job.output)) for job in STORE.needs(wildcards.key)]
+
+
+def description(wildcards):
+    return str(STORE.plan.store / "jobs" / f"{wildcards.key}.json")
+
+
+def label(wildcards):
+    job = STORE.plan.jobs.get(wildcards.key)
+    return job.label if job else ""

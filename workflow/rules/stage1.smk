@@ -1,0 +1,61 @@
+rule dataset:
+    """One ratio's splits. It takes every core, so that two ratios never download at once."""
+    input:
+        inputs,
+    output:
+        output_of("dataset"),
+    log:
+        log_of("dataset"),
+    params:
+        job=description,
+        label=label,
+    threads: workflow.cores
+    message:
+        "{rule}: {params.label}"
+    shell:
+        JOB
+
+
+# Out-of-distribution images.
+use rule dataset as outliers with:
+    output:
+        output_of("outliers"),
+    log:
+        log_of("outliers"),
+    threads: 1
+
+
+# Stage 1. An interrupted job resumes.
+use rule dataset as backbone with:
+    output:
+        output_of("backbone"),
+    log:
+        log_of("backbone"),
+    threads: workflow.cores
+
+
+# The frozen backbone's features, with augmented training views.
+use rule dataset as features with:
+    output:
+        output_of("features"),
+    log:
+        log_of("features"),
+    threads: workflow.cores
+
+
+# An end-to-end method, such as TLC. An interrupted job resumes.
+use rule dataset as method with:
+    output:
+        output_of("method"),
+    log:
+        log_of("method"),
+    threads: workflow.cores
+
+
+# An end-to-end method's answers.
+use rule dataset as predict with:
+    output:
+        output_of("predict"),
+    log:
+        log_of("predict"),
+    threads: workflow.cores
