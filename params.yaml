@@ -130,7 +130,7 @@ benchmarks:
       ratios: [100]
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 0.01, kl_weight: 0.015, shared_blocks: 1}
       augment: {pad: 4, flip: true, rotate: 0}
-      recipe: {network: resnet9, width: 24, epochs: 32, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
+      recipe: {network: resnet9, width: 24, epochs: 30, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
         weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
 
   cifar100-paper:  # the published recipes of AES and TLC, for a GPU

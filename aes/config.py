@@ -82,6 +82,13 @@ class Recipe(Settings):
     precision: Precision
     seed: Whole
 
+    @model_validator(mode="after")
+    def _wide_enough(self) -> Self:
+        # PyTorch's CPU kernel for a strided 1x1 convolution crashes on fewer channels than a vector register holds.
+        if self.network == "resnet34" and self.width < 16:
+            raise ValueError("resnet34 needs a width of 16 or more")
+        return self
+
 
 class Features(Settings):
     views: Count

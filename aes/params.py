@@ -57,7 +57,7 @@ def checked(model: type[S], values: Any, where: str) -> S:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        faults = {}
+        faults: dict[str, str] = {}
         for fault in error.errors():
             # Members of a union report one value several times, each under its type's name.
             key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from aes.config import Settings
 
@@ -26,7 +26,7 @@ class Variant(Settings):
 
     label: str
     model: Literal["heads", "ce", "logit_adjusted", "tlc", "none"] = "heads"
-    set: dict[str, Any] = {}
+    set: dict[str, Any] = Field(default_factory=dict)
     without: str = ""  # a head to drop
     metric: bool = False  # listed in metrics.json
     snapshots: bool = False

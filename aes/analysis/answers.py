@@ -11,7 +11,7 @@ from aes.heads.model import Heads
 
 
 def answers(decisions: Iterable[Decision]) -> dict[str, Tensor]:
-    """Per image: the `predicted` class, its `confidence`, the `doubt` left to other classes, and the deciding `head`."""
+    """Per image: the `predicted` class, its `confidence`, the `doubt` left to the rest, and the deciding `head`."""
     parts = []
     for probabilities, head in decisions:
         confidence, predicted = probabilities.max(-1)

@@ -27,7 +27,7 @@ def claim_rows(claims: Sequence[Claim], outcomes: Sequence[Outcome], ratios: Seq
                 for name in (claim.variant, claim.than)
             )
             row = {"claim": claim.text, "ratio": ratio, "on": claim.on, "tolerance": claim.tolerance}
-            # With one value there is nothing to resample. A Stage 1 row has one seed, and pairs with each of the others.
+            # One value cannot be resampled. A Stage 1 row has one seed, which pairs with each of the others.
             if min(ours.size, theirs.size) > 0 and max(ours.size, theirs.size) > 1:
                 difference, low, high = interval(ours - theirs)
                 yield row | {

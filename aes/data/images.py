@@ -15,7 +15,7 @@ def read_images(paths: Sequence[str], size: int) -> np.ndarray:
     for index, path in enumerate(paths):
         try:
             with Image.open(path) as image:
-                pixels[index] = ImageOps.fit(_rgb(ImageOps.exif_transpose(image)), (size, size))
+                pixels[index] = np.asarray(ImageOps.fit(_rgb(ImageOps.exif_transpose(image)), (size, size)))
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             faults.append(f"  {path}: {error}")
     if faults:

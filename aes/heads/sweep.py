@@ -88,7 +88,7 @@ class Sweep:
         """Takes feature rows [seeds * views, B], uniform draws [seeds, T, T] and the rate's factor."""
         slots = len(self.loss_sum)
         losses = self._losses(batch[self.row_sources])
-        parameters = [parameter for stack in (self.adapters, *self.banks) for parameter in stack.parameters]
+        parameters = self.adapters.parameters + [parameter for bank in self.banks for parameter in bank.parameters]
         gradients = iter(torch.autograd.grad(losses, parameters, self.loss_weights, materialize_grads=True))
         self.loss_sum += losses.detach()
 

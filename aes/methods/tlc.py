@@ -11,7 +11,7 @@ from aes.errors import AesError
 from aes.losses.base import add_at, at, balanced_weights, ldam_margins
 from aes.losses.layers import Cosine
 from aes.methods.base import EndToEnd
-from aes.methods.evidence import next_weight, opinion, prefix_weights, wrong_evidence
+from aes.methods.evidence import Opinion, next_weight, opinion, prefix_weights, wrong_evidence
 
 PRIOR_SHARE = 0.05  # of the diversity temperature that follows the class prior, as in RIDE
 
@@ -80,7 +80,7 @@ class TLC(EndToEnd):
                 if len(unsure) < 2:  # batch norm needs two
                     break
                 shared, rows, weight = shared[unsure], rows[unsure], weight[unsure]
-                previous = current._make(part[unsure] for part in current)
+                previous = Opinion(current.beliefs[unsure], current.uncertainty[unsure])
         return taken
 
     def loss(self, images: Tensor, labels: Tensor, progress: Tensor) -> Tensor:

@@ -81,7 +81,7 @@ def files_key(root: Path, paths: Sequence[str], memo: Path) -> str:
 
     The contents are read again only when a name, size or change time differs from those noted in `memo`.
     """
-    stamps = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path in paths for s in [os.stat(path)]]
+    stamps = [(path, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path in paths for s in [os.stat(path)]]
     noted = memo / digest(str(root), stamps)
     if not noted.exists():
         prefix = len(str(root))

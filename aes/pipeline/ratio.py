@@ -62,7 +62,8 @@ class RatioJobs:
             ars = [head.model_dump_json() for head in run.heads if head.name == "ars"]
             return run.epochs, run.batch_size, ars, len(run.heads), [head.name for head in run.heads], key
 
-        ordered, jobs = sorted(self.runs, key=likeness), {}
+        ordered = sorted(self.runs, key=likeness)
+        jobs: dict[str, Job] = {}
         count = -(-len(ordered) // RUNS_PER_JOB)
         for index in range(count):
             runs = {

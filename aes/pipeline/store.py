@@ -67,7 +67,7 @@ class Store:
             log.warning("%s has not been pulled, so Stage 1 will train. `dvc pull` avoids that.", self.artifacts)
 
     def needs(self, key: str) -> list[Job]:
-        """A job's inputs. A finished job does not ask for missing ones: their return would have it deleted and rerun."""
+        """A job's inputs. A finished job asks for no missing one, whose return would have it deleted and rerun."""
         if key not in self.plan.jobs:  # a cluster job plans afresh, but runs from its description
             return []
         return [job for job in self.plan.jobs[key].parents if key in self.absent or job.key not in self.absent]

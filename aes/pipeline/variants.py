@@ -1,7 +1,6 @@
 """From a study's rows to the Stage 2 runs and fusion rules behind them."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from aes.config import Choice, Params, Run, Settings
@@ -45,7 +44,9 @@ def study_rows(params: Params, study: Study, variants: dict[str, Variant]) -> li
         for name in grid.of:
             base = resolve(params, name, variants[name])
             path = _full_key(params, grid.setting).split(".")
-            current = reduce(lambda values, key: values.get(key), path, base.params.model_dump(mode="json"))
+            current: Any = base.params.model_dump(mode="json")
+            for key in path:
+                current = current.get(key)
             for value in grid.values:
                 if grid.setting == "this.validation" and value > params.selected.split.pool:
                     continue

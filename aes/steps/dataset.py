@@ -27,7 +27,8 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
         catalogue = sources.cifar(spec.source, inputs["data"], spec.split.order, spec.layout == "download")
     parts = split(catalogue, spec.ratio, spec.split)
     pixels = catalogue.read([number for part in parts.values() for members in part for number in members])
-    arrays, start = {}, 0
+    arrays: dict[str, np.ndarray] = {}
+    start = 0
     for name, part in parts.items():
         labels = np.repeat(np.arange(len(part)), [len(members) for members in part])
         arrays |= {f"{name}.images": pixels[start : start + len(labels)], f"{name}.labels": labels}

@@ -24,7 +24,8 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
     if spec.source == "folder":
         images = read_images(images_under(str(inputs["folder"])), spec.size)
     else:
-        images = np.stack([Image.fromarray(image).resize((spec.size, spec.size)) for image in _bundled(spec.source)])
+        resized = (Image.fromarray(image).resize((spec.size, spec.size)) for image in _bundled(spec.source))
+        images = np.stack([np.asarray(image) for image in resized])
     storage.save(output, {"test.images": images})
 
 

@@ -34,7 +34,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
             rows[name] += [who | row for row in MEASURES[name](outcome)]
     for ratio, file in files.items():
         sizes = pd.DataFrame({part: file.sizes(part) for part in ("train", "val", "test")})
-        rows["classes"] += [{"ratio": ratio, "class": c, **size} for c, size in sizes.iterrows()]  # type: ignore[dict-item]
+        rows["classes"] += [{"ratio": ratio, "class": c, **size} for c, size in sizes.iterrows()]
         losses = file.notes("backbone")["losses"] if file.has("backbone") else []
         rows["stage1"] += [{"ratio": ratio, "epoch": epoch, "loss": loss} for epoch, loss in enumerate(losses, 1)]
     rows["claims"] = list(claim_rows(spec.claims, outcomes, spec.ratios))

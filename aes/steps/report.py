@@ -28,7 +28,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
     others = params.benchmarks.keys() - {params.benchmark}
     settings = params.model_dump(
         mode="json", exclude={"benchmarks": others, "data": True, "cores": True, "studies": True}
-    )  # type: ignore[arg-type]
+    )
     environment = {
         "versions": {"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
         "hardware": {"system": platform.system(), "processor": _processor(), "cores": os.cpu_count()},

@@ -18,7 +18,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
             study, caption = sheet.study, context.caption(sheet)
             table = LAYOUTS[study.table](context, sheet)
             table = table.drop(
-                columns=[name for name in table if name.startswith("Paper") and (table[name] == DASH).all()]
+                columns=[name for name in table.columns if name.startswith("Paper") and (table[name] == DASH).all()]
             )
             write_table(table, study.title, caption, folder / "tables" / study.file)
             index.append(

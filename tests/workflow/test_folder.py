@@ -1,0 +1,52 @@
+"""Users' own images and losses, with no edit to existing source."""
+
+import json
+import sys
+
+from tests.helpers import write_images
+from tests.workflow.project import Project
+
+FOCAL = """
+from aes.losses.base import LinearHead, at
+
+
+class Focal(LinearHead):
+    def loss(self, views, labels):
+        log_p = at(self(views[0]).log_softmax(-1), labels)
+        return -((1 - log_p.exp()) ** 2 * log_p).mean(-1)
+
+
+HEAD = Focal
+"""
+
+
+def test_a_small_skewed_folder_with_a_new_loss(tmp_path):
+    data, outliers = tmp_path / "my photos; $(x)", tmp_path / "<i>odd_&"
+    for name, count, colour in (
+        ("red", 40, (220, 0, 0)),
+        ("grün", 15, (0, 220, 0)),
+        ("青", 9, (0, 0, 220)),
+        ("one", 1, (9, 9, 9)),
+    ):
+        write_images(data / name, count, colour)
+    write_images(outliers, 5, (128, 128, 128))
+    folder = {
+        "seeds": [0],
+        "split": {"image_size": 8},
+        "stage1": {"width": 8, "batch_size": 16, "epochs": 10},
+        "tlc": {"ratios": []},
+    }
+    project = Project.create(
+        tmp_path / "project", {"benchmarks.folder": folder, "stage2.heads": ["focal", "bs"], "cores": 1}
+    )
+    (project.path / "aes/losses/focal.py").write_text(FOCAL)
+    settings = "benchmark=folder", f"data={data}", f"ood={outliers}", "studies=[tlc_trust, figure02, figure07, table12]"
+    project.run(sys.executable, "-m", "aes", "run", "--config", *settings)
+
+    results = project.path / "results/folder"
+    scores = json.loads((results / "metrics.json").read_text())["natural"]
+    assert scores["aes"]["head"] is None
+    assert min(scores[name][kind] for name in ("ce", "aes") for kind in ("all", "balanced")) > 80
+    assert "Balanced" in (results / "tables/headline.csv").read_text()
+    assert "&lt;i&gt;odd_&amp;" in (results / "report.html").read_text()
+    assert r"<i>odd\_\&" in (results / "tables/tlc_trust.tex").read_text()
