@@ -33,7 +33,7 @@ ars:
   ema: true  # the three switches of Table 8
   margin: true
   adaptive_temperature: true
-  inference: cosine  # s cos; or tempered (s cos / tau_j), linear
+  inference: tempered  # s cos / tau_j; or cosine (s cos), linear
 
 epcg:
   temperature: 0.5  # Eq. 14
@@ -88,8 +88,10 @@ benchmarks:
       momentum: 0.9
       nesterov: true
       weight_decay: 0.005
+      muon_lr: 0  # above 0, Muon trains every convolution but the first
+      muon_decay: 0
       warmup_epochs: 1
-      schedule: cosine  # or step: times `drop` at each milestone
+      schedule: cosine  # or linear, or step: times `drop` at each milestone
       milestones: []
       drop: 0.1
       precision: auto  # bfloat16 where the hardware has it; or float32, bfloat16
@@ -100,14 +102,15 @@ benchmarks:
       epochs: 10
       batch_size: 32
       projector: [64, 32]  # BCL's hidden and output widths
-      rates: {adapter: 0.01, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.01, bs: 0.01, kps: 0.01, bcl: 0.01, shike: 0.01,
-        los: 0.01, ars: 0.001}
+      rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
+        los: 0.0003, ars: 0.001}
     tlc:
       ratios: [50]  # those of the benchmark's ratios at which TLC is trained
       settings: {fusion_temperature: 0.1, threshold: 0.52, diversity_weight: 0.01, kl_weight: 0.5, shared_blocks: 1}
       augment: {pad: 1, flip: false, rotate: 0}
       recipe: {network: resnet9, width: 16, epochs: 15, batch_size: 32, lr: 0.03, momentum: 0.9, nesterov: true,
-        weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+        weight_decay: 0.005, muon_lr: 0, muon_decay: 0, warmup_epochs: 1, schedule: cosine,
+        milestones: [], drop: 0.1, precision: auto, seed: 0}
 
   cifar100:  # CIFAR-100-LT, sized for two CPU cores
     source: cifar100
@@ -116,22 +119,24 @@ benchmarks:
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
-    stage1: {network: resnet9, width: 24, epochs: 32, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
-      weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+    stage1: {network: resnet9, width: 24, epochs: 16, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
+      weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
+      milestones: [], drop: 0.1, precision: auto, seed: 0}
     checkpoint: ""
     features: {views: 4, mirror: true}
     stage2:
       epochs: 20
       batch_size: 128
       projector: [128, 64]
-      rates: {adapter: 0.01, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.01, bs: 0.01, kps: 0.01, bcl: 0.01, shike: 0.01,
-        los: 0.01, ars: 0.001}
+      rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
+        los: 0.0003, ars: 0.001}
     tlc:
       ratios: [100]
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 0.01, kl_weight: 0.015, shared_blocks: 1}
       augment: {pad: 4, flip: true, rotate: 0}
-      recipe: {network: resnet9, width: 24, epochs: 30, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
-        weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+      recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
+        weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
+        milestones: [], drop: 0.1, precision: auto, seed: 0}
 
   cifar100-paper:  # the published recipes of AES and TLC, for a GPU
     source: cifar100
@@ -141,7 +146,8 @@ benchmarks:
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
     stage1: {network: resnet34, width: 64, epochs: 200, batch_size: 64, lr: 0.01, momentum: 0.9, nesterov: false,
-      weight_decay: 0.005, warmup_epochs: 0, schedule: cosine, milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}
+      weight_decay: 0.005, muon_lr: 0, muon_decay: 0, warmup_epochs: 0, schedule: cosine,
+      milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}
     checkpoint: ""
     features: {views: 8, mirror: true}
     stage2:
@@ -155,7 +161,8 @@ benchmarks:
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 0.01, kl_weight: 0.015, shared_blocks: 1}
       augment: {pad: 4, flip: true, rotate: 15}
       recipe: {network: resnet32, width: 16, epochs: 200, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
-        weight_decay: 0.0005, warmup_epochs: 5, schedule: step, milestones: [160, 180], drop: 0.01, precision: auto, seed: 0}
+        weight_decay: 0.0005, muon_lr: 0, muon_decay: 0, warmup_epochs: 5, schedule: step,
+        milestones: [160, 180], drop: 0.01, precision: auto, seed: 0}
 
   cifar10:  # CIFAR-10-LT, with the same published recipes
     source: cifar10
@@ -165,7 +172,8 @@ benchmarks:
     split: {seed: 0, order: name, largest: 5000, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
     stage1: {network: resnet34, width: 64, epochs: 200, batch_size: 64, lr: 0.01, momentum: 0.9, nesterov: false,
-      weight_decay: 0.005, warmup_epochs: 0, schedule: cosine, milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}
+      weight_decay: 0.005, muon_lr: 0, muon_decay: 0, warmup_epochs: 0, schedule: cosine,
+      milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}
     checkpoint: ""
     features: {views: 8, mirror: true}
     stage2:
@@ -179,7 +187,8 @@ benchmarks:
       settings: {fusion_temperature: 0.1, threshold: 0.52, diversity_weight: 0.01, kl_weight: 0.015, shared_blocks: 1}
       augment: {pad: 4, flip: true, rotate: 15}
       recipe: {network: resnet32, width: 16, epochs: 200, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
-        weight_decay: 0.0005, warmup_epochs: 5, schedule: step, milestones: [160, 180], drop: 0.01, precision: auto, seed: 0}
+        weight_decay: 0.0005, muon_lr: 0, muon_decay: 0, warmup_epochs: 5, schedule: step,
+        milestones: [160, 180], drop: 0.01, precision: auto, seed: 0}
 
   folder:  # your own class folders, named by `data`
     source: folder
@@ -188,22 +197,24 @@ benchmarks:
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
-    stage1: {network: resnet9, width: 24, epochs: 32, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
-      weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+    stage1: {network: resnet9, width: 24, epochs: 16, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
+      weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
+      milestones: [], drop: 0.1, precision: auto, seed: 0}
     checkpoint: ""
     features: {views: 4, mirror: true}
     stage2:
       epochs: 20
       batch_size: 64
       projector: [128, 64]
-      rates: {adapter: 0.01, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.01, bs: 0.01, kps: 0.01, bcl: 0.01, shike: 0.01,
-        los: 0.01, ars: 0.001}
+      rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
+        los: 0.0003, ars: 0.001}
     tlc:
       ratios: [natural]
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 0.01, kl_weight: 0.015, shared_blocks: 1}
       augment: {pad: 4, flip: true, rotate: 0}
-      recipe: {network: resnet9, width: 24, epochs: 32, batch_size: 64, lr: 0.03, momentum: 0.9, nesterov: true,
-        weight_decay: 0.005, warmup_epochs: 1, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+      recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
+        weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
+        milestones: [], drop: 0.1, precision: auto, seed: 0}
   imagenet-lt:  # TLC's published ImageNet-LT settings; reads train/val/test class folders into memory
     source: folder
     ratios: [natural]
@@ -212,7 +223,8 @@ benchmarks:
     split: {seed: 0, order: name, largest: 1280, pool: 20, image_size: 224}
     augment: {pad: 28, flip: true, rotate: 0}
     stage1: {network: resnet50, width: 64, epochs: 200, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: false,
-      weight_decay: 0.0005, warmup_epochs: 0, schedule: cosine, milestones: [], drop: 0.1, precision: auto, seed: 0}
+      weight_decay: 0.0005, muon_lr: 0, muon_decay: 0, warmup_epochs: 0, schedule: cosine,
+      milestones: [], drop: 0.1, precision: auto, seed: 0}
     checkpoint: ""
     features: {views: 3, mirror: true}
     stage2:
@@ -225,4 +237,5 @@ benchmarks:
       settings: {fusion_temperature: 0.5, threshold: 0.42, diversity_weight: 0.05, kl_weight: 0.015, shared_blocks: 3}
       augment: {pad: 28, flip: true, rotate: 0}
       recipe: {network: resnet50, width: 64, epochs: 100, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
-        weight_decay: 0.0005, warmup_epochs: 5, schedule: step, milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}
+        weight_decay: 0.0005, muon_lr: 0, muon_decay: 0, warmup_epochs: 5, schedule: step,
+        milestones: [60, 80], drop: 0.1, precision: auto, seed: 0}

@@ -13,7 +13,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="run the workflow without Snakemake or DVC")
     run.add_argument(
-        "targets", nargs="*", default=["all"], help="all (the default), stage1, or studies such as table07"
+        "targets", nargs="*", default=["all"], help="all (the default), stage1, heads, or studies such as table07"
     )
     run.add_argument(
         "--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override params.yaml"

@@ -75,8 +75,10 @@ class Recipe(Settings):
     momentum: Annotated[Momentum, Field(gt=0)]
     nesterov: bool
     weight_decay: NonNegative
-    warmup_epochs: Whole
-    schedule: Literal["cosine", "step"]
+    muon_lr: NonNegative
+    muon_decay: NonNegative
+    warmup_epochs: NonNegative
+    schedule: Literal["cosine", "linear", "step"]
     milestones: tuple[Count, ...]
     drop: Share
     precision: Precision

@@ -13,7 +13,7 @@ def tune_process() -> None:
     if platform.libc_ver()[0] == "glibc":
         # By default every large tensor is mapped afresh, and its page faults cost a quarter of a step.
         libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_THRESHOLD, 2**26)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
         libc.mallopt(M_TRIM_THRESHOLD, 2**30)
     torch.set_flush_denormal(True)
     torch.backends.cudnn.benchmark = True

@@ -421,16 +421,16 @@ studies:
     seeds: first
     test: false
     grids:
-      - {of: [head_ce], setting: this.stage2.rates.ce, values: &rates [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1]}
+      - {of: [head_ce], setting: this.stage2.rates.ce, values: &rates [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
       - {of: [head_ce_drw], setting: this.stage2.rates.ce_drw, values: *rates}
       - {of: [head_ldam_drw], setting: this.stage2.rates.ldam_drw, values: *rates}
       - {of: [head_bs], setting: this.stage2.rates.bs, values: *rates}
       - {of: [head_kps], setting: this.stage2.rates.kps, values: *rates}
       - {of: [head_bcl], setting: this.stage2.rates.bcl, values: *rates}
       - {of: [head_shike], setting: this.stage2.rates.shike, values: *rates}
-      - {of: [head_los], setting: this.stage2.rates.los, values: *rates}
-      - {of: [ars_cosine, ars_tempered, ars_linear], setting: this.stage2.rates.ars, values: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03]}
-      - {of: [aes], setting: this.stage2.rates.adapter, values: [0.0001, 0.001, 0.01, 0.1]}
+      - {of: [head_los], setting: this.stage2.rates.los, values: [0.0001, 0.0003, 0.0006, 0.001, 0.003]}
+      - {of: [ars_cosine, ars_tempered, ars_linear], setting: this.stage2.rates.ars, values: [0.0001, 0.001, 0.01, 0.1]}
+      - {of: [head_los, aes], setting: this.stage2.rates.adapter, values: [0.0001, 0.001, 0.01]}
       - {of: [aes], setting: ars.inference, values: [cosine, tempered, linear]}
       - {of: [aes], setting: scaf.temperature, values: [0.1, 0.54, 0.9]}
       - {of: [aes], setting: scaf.momentum, values: [0, 0.38, 0.94]}

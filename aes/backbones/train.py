@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from aes import storage
 from aes.backbones.model import Model
+from aes.backbones.optimiser import Optimiser
 from aes.config import Augment, Recipe
 from aes.data.augment import DRAWS, augment
 from aes.data.batches import shuffled_batches, stream, stream_seed
@@ -27,7 +28,7 @@ def learning_rate(recipe: Recipe, epoch: float) -> float:
     if recipe.schedule == "step":
         return recipe.lr * recipe.drop ** sum(epoch >= milestone for milestone in recipe.milestones)
     done = (epoch - recipe.warmup_epochs) / (recipe.epochs - recipe.warmup_epochs)
-    return recipe.lr * (1 + math.cos(math.pi * done)) / 2
+    return recipe.lr * (1 - done if recipe.schedule == "linear" else (1 + math.cos(math.pi * done)) / 2)
 
 
 def train(
@@ -48,22 +49,16 @@ def train(
     model.standardise.fit(images)
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     images, labels = images.to(device), labels.to(device)
-    rate, total = torch.zeros((), device=device), torch.zeros((), device=device)
-    optimiser = torch.optim.SGD(
-        model.parameters(), rate, recipe.momentum, 0, recipe.weight_decay, recipe.nesterov, fused=True
-    )
-    for parameter in model.parameters():
-        optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
-    state = {f"model.{name}": value for name, value in model.state_dict().items()} | {
-        f"momentum.{name}": optimiser.state[value]["momentum_buffer"] for name, value in model.named_parameters()
-    }
+    optimiser, total = Optimiser(model, recipe, device), torch.zeros((), device=device)
+    state = {f"model.{name}": value for name, value in model.state_dict().items()}
+    state |= {f"momentum.{name}": value for name, value in optimiser.velocities.items()}
     losses = _restore(state, resume) if resume and resume.exists() else []
 
     def step(indices: Tensor, draws: Tensor, progress: Tensor) -> None:
         batch = augment(images[indices], draws, augmentation)
         with autocast(device, recipe.precision):
             loss = model.loss(batch, labels[indices], progress)
-        optimiser.zero_grad()
+        model.zero_grad()
         loss.backward()
         optimiser.step()
         total.add_(loss.detach())
@@ -78,7 +73,7 @@ def train(
             progress = torch.tensor(epoch / recipe.epochs, device=device)
             total.zero_()
             for index in range(steps):
-                rate.fill_(learning_rate(recipe, epoch + (index + 0.5) / steps))
+                optimiser.rate.fill_(learning_rate(recipe, epoch + (index + 0.5) / steps))
                 launch(batches[index], draws[index], progress)
                 bar.update()
             losses.append(total.item() / steps)

@@ -74,10 +74,12 @@ class Sweep:
             self.teams.append(Team(weigh, team, index(team), index([self.slots[r] for r in team]), seeds, *sums))
         self.loss_weights = features.new_ones(len(slots))
         self.loss_sum = features.new_zeros(len(slots))
+        self.sound_steps = features.new_zeros(len(slots))  # with a finite loss and gradient
         self.merged = torch.empty_like(self.adapters.weights)
 
     def start_epoch(self, epoch: int) -> None:
         self.loss_sum.zero_()
+        self.sound_steps.zero_()
         for team in self.teams:
             team.weight_sum.zero_()
             team.cosine_sum.zero_()
@@ -100,6 +102,7 @@ class Sweep:
             own.append(moments(gradient))
             bank.descend(gradient, self.momentum, decay)
         totals = moments(shared) + torch.cat(own)
+        self.sound_steps += (losses.detach() + totals[:, -1]).abs() < torch.inf
         for team in self.teams:
             runs, size = team.slots.shape
             tasks = shared.index_select(0, team.slots.view(-1)).view(runs, size, -1)

@@ -95,7 +95,7 @@ def _train_sweep(runs: Sequence[Run], cache: Cache) -> list[Trained]:
             for r, weight, cosine in zip(team.runs, team.weight_sum, team.cosine_sum, strict=True):
                 slots = sweep.slots[r]
                 sums = {"loss": sweep.loss_sum[slots], "weight": weight * sweep.loss_weights[slots], "cosine": cosine}
-                _check(runs[r], models[r], sums["loss"], epoch)
+                _check(runs[r], models[r], sweep.sound_steps[slots], len(batches), epoch)
                 record = {name: value / len(batches) for name, value in sums.items()}
                 record["predictions"] = models[r].predictions(cache.val).to(_smallest_integer(task.classes))
                 if runs[r].snapshots:
@@ -115,14 +115,13 @@ def _smallest_integer(classes: int) -> torch.dtype:
     return torch.uint8 if classes <= 2**8 else torch.int16 if classes <= 2**15 else torch.int32
 
 
-def _check(run: Run, model: Heads, losses: Tensor, epoch: int) -> None:
-    sizes = torch.stack([torch.nn.utils.get_total_norm(list(head.parameters())) for head in model.heads])
-    failed = ~(losses.isfinite() & sizes.isfinite())
-    if failed.any():
-        # One head's overflow reaches the others through the adapter, so point at the highest rate.
-        suspects = sorted(failed.nonzero().flatten().tolist(), key=lambda t: -run.rates[t])
-        heads = ", ".join(f"{run.heads[t].name} (rate {run.rates[t]:g})" for t in suspects)
+def _check(run: Run, model: Heads, sound_steps: Tensor, steps: int, epoch: int) -> None:
+    """An overflow spreads through the adapter, so name the head that it reached first."""
+    ends = torch.stack([torch.nn.utils.get_total_norm(list(head.parameters())) for head in model.heads]).isfinite()
+    fewest, first = (sound_steps + ends).min(0)
+    if fewest <= steps:
+        name = run.heads[int(first)].name
         raise AesError(
-            f"Stage 2 diverged in epoch {epoch + 1}, at head {heads}. "
-            f"Lower stage2.rates.{run.heads[suspects[0]].name} or the adapter's rate ({run.adapter_rate:g})."
+            f"Stage 2 diverged in epoch {epoch + 1}, at head {name}. Lower stage2.rates.{name} "
+            f"(now {run.rates[int(first)]:g}) or stage2.rates.adapter (now {run.adapter_rate:g})."
         )

@@ -52,7 +52,12 @@ class Plan:
             )
         self.results = self._result_jobs(sheets)
         self.backbones = [jobs.backbone for jobs in ratios]
-        self.jobs = ancestry(self.results)
+        self.jobs = ancestry(self.backbones + self.results)
+        self.targets = {
+            "stage1": self.backbones,
+            "heads": [job for job in self.jobs.values() if job.step == "stage2"],
+            "all": self.backbones + self.results,
+        }
 
     def _add(self, name: str, study: Study) -> Sheet:
         everywhere = list(self.ratios)

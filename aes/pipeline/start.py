@@ -35,8 +35,10 @@ def log_file(store: Store, step: str, key: str) -> Path:
 
 def run_directly(overrides: Mapping[str, Any], targets: Sequence[str]) -> None:
     """Run the missing jobs one after another, as the Snakefile would."""
-    if unknown := sorted(set(targets) - {"all", "stage1", *load_studies().studies}):
-        raise AesError(f"{', '.join(unknown)} is not a target. Name all, stage1, or a study of workflow/studies.yaml.")
+    if unknown := sorted(set(targets) - {"all", "stage1", "heads", *load_studies().studies}):
+        raise AesError(
+            f"{', '.join(unknown)} is not a target. Name all, stage1, heads, or a study of workflow/studies.yaml."
+        )
     store = open_store(overrides, targets)
     store.describe_jobs()
     plan = store.plan
@@ -52,7 +54,7 @@ def run_directly(overrides: Mapping[str, Any], targets: Sequence[str]) -> None:
                 raise AesError(f"The {job.step} step failed. Its log is {log}.")
 
     for target in targets:
-        for job in {"all": plan.backbones + plan.results, "stage1": plan.backbones}.get(target, plan.results):
+        for job in plan.targets.get(target, plan.results):
             make(job)
-        if target != "stage1":
+        if target not in ("stage1", "heads"):
             store.publish("" if target == "all" else target)

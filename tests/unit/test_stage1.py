@@ -10,6 +10,7 @@ from torchvision.transforms import functional as TF
 from aes import storage
 from aes.backbones.extract import frozen, outputs
 from aes.backbones.model import Classifier
+from aes.backbones.optimiser import Optimiser
 from aes.backbones.train import learning_rate, train
 from aes.config import Augment, Choice
 from aes.data.augment import augment, to_float
@@ -79,10 +80,10 @@ def test_the_loop_is_plain_sgd():
     torch.testing.assert_close(list(ours.parameters()), list(plain.parameters()), atol=1e-3, rtol=1e-2)
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize(("precision", "muon_lr"), [("float32", 0), ("float32", 0.02), ("bfloat16", 0.02)])
 @pytest.mark.parametrize("build", [CLASSIFIER, partial(build_method, TLC, RECIPE, LABELS)], ids=["ce", "tlc"])
-def test_a_resumed_run_equals_a_straight_one(tmp_path, monkeypatch, build, precision):
-    recipe = RECIPE.model_copy(update={"precision": precision})
+def test_a_resumed_run_equals_a_straight_one(tmp_path, monkeypatch, build, precision, muon_lr):
+    recipe = RECIPE.model_copy(update={"precision": precision, "muon_lr": muon_lr})
     run = partial(train, build, IMAGES, LABELS, recipe, DEMO.augment, CPU)
     straight, losses = run()
     save, saved = storage.save, []
@@ -101,6 +102,29 @@ def test_a_resumed_run_equals_a_straight_one(tmp_path, monkeypatch, build, preci
     assert saved == [1, 2, "killed", 3, 4]
     assert resumed_losses == losses
     torch.testing.assert_close(resumed.state_dict(), straight.state_dict(), atol=0, rtol=0)
+
+
+def test_muon_against_its_polynomial_on_the_singular_values():
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.Conv2d(4, 5, 3)).to(
+        memory_format=torch.channels_last
+    )
+    recipe = RECIPE.model_copy(update={"lr": 0.1, "muon_lr": 0.02, "muon_decay": 0.5, "precision": "float32"})
+    optimiser, expected, velocity = Optimiser(model, recipe, CPU), model[1].weight.detach().flatten(1).clone(), 0
+    optimiser.rate.fill_(0.05)  # half way down
+    for _ in range(2):
+        model.zero_grad()
+        model(to_float(IMAGES)).square().mean().backward()
+        gradient = model[1].weight.grad.flatten(1)
+        velocity = 0.9 * velocity + gradient
+        left, values, right = torch.linalg.svd(gradient + 0.9 * velocity, full_matrices=False)
+        values = values / values.norm()
+        for _ in range(4):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        expected = (1 - 0.01 * 0.5) * expected - 0.01 * (left * values) @ right
+        optimiser.step()
+    torch.testing.assert_close(model[1].weight.flatten(1), expected, atol=1e-5, rtol=0)
+    assert len(optimiser.filters) == 1
 
 
 def test_divergence_stops_stage1():

@@ -96,7 +96,7 @@ def test_validation_data_trains_nothing():
 
 @pytest.mark.parametrize("head", ["ce", "los"])
 def test_divergence_names_the_head(head):
-    with pytest.raises(AesError, match=rf"diverged in epoch 1, at head {head} .*Lower stage2.rates.{head}"):
+    with pytest.raises(AesError, match=rf"diverged in epoch 1, at head {head}. Lower stage2.rates.{head}"):
         train([make_run(["bs", "ce", "los"], **{f"this__stage2__rates__{head}": 1e38})])
 
 
@@ -133,3 +133,8 @@ def test_class_gradients_against_the_closed_form_for_cross_entropy():
     norms = (errors @ head.linear.weight.T).norm(dim=1) / 16
     expected = torch.stack([norms[cache.train_labels == c].mean() for c in range(4)])
     torch.testing.assert_close(class_gradients(run, trained, cache), expected.detach())
+
+
+def test_divergence_names_the_faulty_head_whatever_its_rate():
+    with pytest.raises(AesError, match="at head kps"):
+        train([make_run(["bs", "kps", "los"], kps__scale=1e38, this__stage2__rates__kps=1e-6)])

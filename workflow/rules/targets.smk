@@ -1,6 +1,5 @@
 STORE = planned()
-BACKBONES = [job.output for job in STORE.plan.backbones]
-RESULTS = [job.output for job in STORE.plan.results]
+TARGETS = {name: [job.output for job in jobs] for name, jobs in STORE.plan.targets.items()}
 
 
 onstart:
@@ -10,7 +9,7 @@ onstart:
 rule all:
     """Every selected study. With no output, this rule always runs, so results/ is never left stale."""
     input:
-        BACKBONES + RESULTS,
+        TARGETS["all"],
     default_target: True
     localrule: True
     run:
@@ -20,7 +19,13 @@ rule all:
 rule stage1:
     """The backbones alone."""
     input:
-        BACKBONES,
+        TARGETS["stage1"],
+
+
+rule heads:
+    """Every Stage 2 run of the selected studies."""
+    input:
+        TARGETS["heads"],
 
 
 for study in STORE.plan.studies.studies:
@@ -29,7 +34,7 @@ for study in STORE.plan.studies.studies:
         name:
             study
         input:
-            RESULTS,
+            [job.output for job in STORE.plan.results],
         params:
             study=study,
         localrule: True

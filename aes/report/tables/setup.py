@@ -36,14 +36,14 @@ def tlc_settings(context: Context, sheet: Sheet) -> pd.DataFrame:
             "Benchmark": name,
             "Learning rate": f"{recipe.lr:g}",
             "Epochs": str(recipe.epochs),
-            "Warm-up": str(recipe.warmup_epochs),
+            "Warm-up": f"{recipe.warmup_epochs:g}",
             "eta": f"{settings.fusion_temperature:g}",
             "tau": f"{settings.threshold:g}",
             "Diversity": f"{settings.diversity_weight:g}",
             "Batch": str(recipe.batch_size),
             "Network": recipe.network,
             "Shared blocks": str(settings.shared_blocks),
-            "Optimiser": f"SGD, {recipe.schedule}",
+            "Optimiser": f"{'Muon and SGD' if recipe.muon_lr else 'SGD'}, {recipe.schedule}",
         }
         for name, benchmark in context.params.benchmarks.items()
         for recipe, settings in [(benchmark.tlc.recipe, benchmark.tlc.settings)]

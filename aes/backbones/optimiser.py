@@ -1,0 +1,48 @@
+"""Stage 1's optimiser: SGD, with Muon (Jordan et al., 2024) on the inner convolutions if the recipe asks for it."""
+
+import torch
+from torch import Tensor, nn
+
+from aes.config import Recipe
+from aes.device import autocast
+
+QUINTIC = 3.4445, -4.7750, 2.0315  # Muon's Newton-Schulz coefficients
+ITERATIONS = 4
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Move a matrix's singular values toward one, keeping its singular vectors."""
+    a, b, c = QUINTIC
+    x = matrix / (matrix.norm() + 1e-7)
+    for _ in range(ITERATIONS):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x
+
+
+class Optimiser:
+    """All of its state is in `velocities` and `rate`, which change in place, as resuming and CUDA graphs need."""
+
+    def __init__(self, model: nn.Module, recipe: Recipe, device: torch.device) -> None:
+        self.recipe, self.rate = recipe, torch.zeros((), device=device)
+        parameters = dict(model.named_parameters())
+        self.velocities = {name: torch.zeros_like(value) for name, value in parameters.items()}
+        inner = [name for name, value in parameters.items() if value.ndim == 4][1:] if recipe.muon_lr else []
+        self.filters = [(parameters.pop(name), self.velocities[name]) for name in inner]
+        self.sgd = torch.optim.SGD(
+            parameters.values(), self.rate, recipe.momentum, 0, recipe.weight_decay, recipe.nesterov, fused=True
+        )
+        for name, value in parameters.items():
+            self.sgd.state[value]["momentum_buffer"] = self.velocities[name]
+
+    @torch.no_grad()
+    def step(self) -> None:
+        self.sgd.step()
+        recipe = self.recipe
+        rate = self.rate * (recipe.muon_lr / recipe.lr)
+        for weight, velocity in self.filters:
+            if weight.grad is not None:
+                direction = weight.grad.add(velocity.mul_(recipe.momentum).add_(weight.grad), alpha=recipe.momentum)
+                with autocast(weight.device, recipe.precision):
+                    update = orthogonalise(direction.flatten(1))
+                weight.mul_(1 - rate * recipe.muon_decay).addcmul_(update.view_as(weight).float(), rate, value=-1)
