@@ -11,7 +11,7 @@ sys.path.insert(0, workflow.basedir)
 include: "workflow/rules/common.smk"
 
 
-if workflow.dag_settings.targets != {"speed"}:
+if REQUESTED != ["speed"]:
 
     include: "workflow/rules/targets.smk"
     include: "workflow/rules/stage1.smk"

@@ -118,7 +118,7 @@ studies:
       - {text: KPS in place of BCL lifts the tail, variant: aes_kps, than: aes_bcl, on: tail}
       - {text: AES is less blind than TS-MOF (Eq. 22), variant: aes, than: ts_mof, on: blindness_mean}
 
-  audit:
+  audit_labels:
     file: audit_labels
     title: What the test labels are worth
     caption: >-

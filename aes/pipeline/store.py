@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from aes.errors import AesError
 from aes.pipeline.job import Job
 from aes.pipeline.plan import RESULTS, Plan
 from aes.storage import atomic
@@ -79,6 +80,8 @@ class Store:
 
     def publish(self, only: str = "") -> None:
         """Make results/<benchmark>/ hold the plan's results and no others, or refresh one study's files."""
+        if not all(job.output.exists() for job in self.plan.results):
+            raise AesError("The plan changed while it ran, so nothing was published. Run the command again.")
         files = {
             self.results / file.relative_to(job.output): file
             for job in self.plan.results

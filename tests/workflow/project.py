@@ -32,7 +32,7 @@ class Project:
 
     @classmethod
     def create(cls, path, settings=SMALL):
-        for folder in "aes", "workflow":
+        for folder in "aes", "workflow", "profiles":
             shutil.copytree(ROOT / folder, path / folder)
         (path / ".dvc").mkdir()
         for file in FILES:

@@ -47,7 +47,7 @@ def test_tables_records_and_metrics_agree(demo):
         ["2", cell]
     ]
     assert table(demo, "table07").query("Ratio == '50' and Heads == 'BCL + LOS + ARS'")["All"].tolist() == [cell]
-    assert table(demo, "audit").query("`Scored by` == 'aes'")["All"].iloc[0] == cell
+    assert table(demo, "audit_labels").query("`Scored by` == 'aes'")["All"].iloc[0] == cell
     assert len(table(demo, "table07")) == 2 * 28
     without = scores.query("ratio == 50 and variant == 'no_ars'")["all"]
     claim = table(demo, "claims").query("Claim == 'ARS helps'").iloc[0]

@@ -1,10 +1,14 @@
 import os
 
+from snakemake.cli import get_argument_parser
+
 from aes.errors import AesError
 from aes.pipeline.job import FOLDER_STEPS
 from aes.pipeline.start import log_file, open_store
 
 JOB = "{sys.executable:q} -m aes job {params.job:q} {log:q}"
+# The plan depends on the targets, which Snakemake itself reads only after this file.
+REQUESTED = get_argument_parser().parse_known_args()[0].targets or ["all"]
 
 
 wildcard_constraints:
@@ -15,7 +19,7 @@ def planned():
     """The checked plan. A fault in the settings ends the run here, with its message alone."""
     try:
         lock = workflow.is_main_process and not workflow.output_settings.dryrun
-        return open_store(config, sorted(workflow.dag_settings.targets), lock)
+        return open_store(config, REQUESTED, lock)
     except AesError as error:
         print(f"aes: {error}", file=sys.stderr, flush=True)
         os._exit(1)
