@@ -122,6 +122,6 @@ CASES = {
     "stage2_single_small": Case(*_both(stage2, SMALL, 192, 100, SINGLE), EPOCHS * EPOCH, (EPOCH, EPOCH)),
     "stage2_sweep_small": Case(*_both(stage2, SMALL, 192, 100, SWEEP), EPOCHS * EPOCH, (17, 51)),
     "stage2_tenfold_samples": Case(*_both(stage2, SMALL, 192, 100, SINGLE), 10 * EPOCHS * EPOCH, (EPOCH, 10 * EPOCH)),
-    "stage2_8142_classes": Case(*_both(stage2, SMALL, 2048, 8142, SINGLE), EPOCH, (2, 4)),
+    "stage2_8142_classes": Case(*_both(stage2, SMALL, 2048, 8142, SINGLE), EPOCH, (2, 3)),
     "prediction": Case(partial(prediction, ["los"]), partial(prediction, ["kps", *SINGLE[0]]), 157, (32, 32)),
 }
