@@ -92,7 +92,8 @@ studies:
     caption: >-
       Differences in accuracy points (for blindness, the fall in the coefficient), with 95% intervals from a paired
       bootstrap over test images and Stage 2 seeds. A claim holds if the whole interval is above its bar, and does not
-      if none of it is. The bar is 0 for "better" and -1 for "enough". Intervals are not corrected for their number.
+      if none of it is. The bar is 0 for "better" and -1 for "enough". Intervals are not corrected for their number,
+      and that of blindness resamples seeds alone. The five-epoch run keeps every other setting, the rates included.
     table: claims
     claims:
       - {text: AES beats TS-MOF (our reconstruction), variant: aes, than: ts_mof, ratios: all}

@@ -87,7 +87,7 @@ class Context:
             notes.append(f"Outliers: {f'the folder {params.ood}' if params.ood else bundled}.")
         if study.table and self.dataset == "cifar100" and study.table not in ("trust", "tuning", "large", "audit"):
             recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
-            notes.append(f"Paper: {recipe}, on its own subset; other methods as it quotes them.")
+            notes.append(f"Paper: {recipe}; other methods as it quotes them.")
         if b.source == "digits":
             notes.append("A demonstration on 8x8 digits, not the paper's data.")
         return " ".join(notes)

@@ -59,6 +59,7 @@ def curves(context: Context, sheet: Sheet) -> Figure:
         whole_ticks(first)
     _by_epoch(loss, records, "loss", "Stage 2", "Training loss")
     loss.set(yscale="log")
+    loss.get_legend().remove()  # the next panel has the same one
     _by_epoch(accuracy, records, "head_accuracy", "Stage 2", "Validation accuracy (%)")
     return figure
 
