@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from aes.config import Augment
 from aes.data.augment import DRAWS, augment, to_float
-from aes.data.pictures import Pictures, blocks, pixels
-from aes.data.policies import host_batches
+from aes.data.loading import load
+from aes.data.pictures import Pictures, blocks
 from aes.device import autocast
 
 M = TypeVar("M", bound=nn.Module)
@@ -60,10 +60,8 @@ def augmented_outputs(
     """Float32 outputs [1, B, ...] for each batch, from one random view of each image."""
     draws = torch.rand(len(images), DRAWS, generator=generator)
     batches = torch.arange(len(images)).split(batch_size(images, device))
-    loader = host_batches(images, [(batches, settings)], device, generator.initial_seed())
-    for rows, ready in zip(batches, loader, strict=True):
-        batch = ready[0] if ready else pixels(images[rows])
-        yield _apply(network, augment(batch.to(device), draws[rows].to(device), settings), precision)[None]
+    for rows, batch in zip(batches, load(images, batches, settings, device, generator.initial_seed()), strict=True):
+        yield _apply(network, augment(batch, draws[rows].to(device), settings), precision)[None]
 
 
 @torch.inference_mode()

@@ -1,4 +1,4 @@
-"""The Stage 1 training loop, which resumes exactly from its last finished epoch."""
+"""The Stage 1 training loop, which resumes exactly from its last saved epoch."""
 
 import logging
 import math
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 M = TypeVar("M", bound=Model)
 SAMPLE = 1024  # files that the channel statistics are measured on
 SMALLEST = 8  # pixels a side, below which a network has nothing left to pool
+UNSAVED = {"cpu": 0, "cuda": 30}  # seconds of training; on a GPU, saving can take longer than an epoch
 
 
 class Fitted(NamedTuple, Generic[M]):
@@ -56,7 +57,7 @@ def train(
     device: torch.device,
     resume: Path | None = None,
 ) -> Fitted[M]:
-    """The state is written to `resume` after every epoch, and read from it if it exists."""
+    """The state is written to `resume` between epochs, and read from it if it exists."""
     torch.manual_seed(stream_seed("stage1", recipe.seed))
     model, (rank, processes) = build(), place()
     if min(recipe.batch_size, len(images)) < 2 * processes:
@@ -85,7 +86,7 @@ def train(
 
     graphed = model.fixed_shapes and processes == 1
     launches = {s: GraphedStep(partial(step, s)) if graphed else partial(step, s) for s in recipe.scales}
-    steps = math.ceil(len(images) / recipe.batch_size)
+    steps, saved = math.ceil(len(images) / recipe.batch_size), seconds
     bar = tqdm(
         desc="Stage 1", total=recipe.epochs * steps, initial=len(losses) * steps, mininterval=2, delay=2 + 1e9 * rank
     )
@@ -110,8 +111,9 @@ def train(
             bar.set_postfix(epoch=epoch + 1, loss=losses[-1], refresh=False)
             if rank == 0:
                 log.info("epoch %d of %d: loss %.4f", epoch + 1, recipe.epochs, losses[-1])
-                if resume:
+                if resume and seconds - saved >= UNSAVED[device.type]:
                     storage.save(resume, state, losses=losses, seconds=seconds)
+                    saved = seconds
     model.load_state_dict(means, strict=False)
     where = f"{processes} x " * (processes > 1) + device_name(device)
     return Fitted(model.eval(), {"losses": losses, "seconds": seconds, "device": where})

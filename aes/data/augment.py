@@ -28,12 +28,15 @@ def augment(images: Tensor, draws: Tensor, settings: Augment) -> Tensor:
     padded = F.pad(images, (0, 0, pad, pad, pad, pad))
     each = torch.arange(count, device=device)[:, None, None]
     batch = to_float(padded[each, rows[:, :, None], columns[:, None, :]])
-    return _rotate(batch, (2 * draws[:, 3] - 1) * math.radians(settings.rotate)) if settings.rotate else batch
+    return warp(batch, rotation((2 * draws[:, 3] - 1) * math.radians(settings.rotate))) if settings.rotate else batch
 
 
-def _rotate(batch: Tensor, angles: Tensor) -> Tensor:
+def rotation(angles: Tensor) -> Tensor:
     cos, sin, zero = angles.cos(), angles.sin(), torch.zeros_like(angles)
-    matrices = torch.stack([cos, -sin, zero, sin, cos, zero], 1).view(-1, 2, 3)
+    return torch.stack([cos, -sin, zero, sin, cos, zero], 1).view(-1, 2, 3)
+
+
+def warp(batch: Tensor, matrices: Tensor, mode: str = "nearest", outside: str = "zeros") -> Tensor:
+    """`matrices` [N, 2, 3] say where each pixel comes from, with the image's edges at -1 and 1."""
     grid = F.affine_grid(matrices, list(batch.shape), align_corners=False)
-    rotated = F.grid_sample(batch, grid, mode="nearest", align_corners=False)
-    return rotated.contiguous(memory_format=torch.channels_last)
+    return F.grid_sample(batch, grid, mode, outside, align_corners=False).contiguous(memory_format=torch.channels_last)

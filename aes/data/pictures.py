@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from aes import storage
-from aes.data.images import Frame, open_image, read_images
+from aes.data.images import Frame, read_images
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,6 @@ def blocks(images: Pictures, size: int, frame: Frame | None = None) -> Iterator[
             yield pixels(Files(block.paths, frame))
         else:
             yield torch.from_numpy(np.stack([frame(Image.fromarray(image)) for image in block.numpy()]))
-
-
-def picture(images: Pictures, row: int, whole: bool) -> Image.Image:
-    """One image. A file can be had `whole`, without its frame."""
-    if not isinstance(images, Files):
-        return Image.fromarray(images[row].numpy())
-    path, frame = images.paths[row], images.frame
-    return open_image(path, 4 * frame.size) if whole else Image.fromarray(frame.read(path))
 
 
 def open_part(inputs: Mapping[str, Path], part: str, source: str = "dataset") -> Pictures:

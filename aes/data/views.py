@@ -1,6 +1,6 @@
 """What each training step is given: the views that a model asks for, of the images that are due."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +10,8 @@ from torch import Tensor
 from aes.config import Augment
 from aes.data.augment import DRAWS
 from aes.data.batches import shuffled_batches, stream
+from aes.data.loading import load
 from aes.data.pictures import Pictures
-from aes.data.policies import host_batches
 
 
 class Labelled(NamedTuple):
@@ -44,10 +44,10 @@ class Feed:
         rank: int = 0,
         processes: int = 1,
     ) -> None:
-        self.images, self.labels, self.views, self.device = images, labels, views, device
+        self.images = images.to(device) if isinstance(images, Tensor) else images
+        self.labels, self.views, self.device = labels, views, device
         self.rank, self.processes = rank, processes
         self.settings = [augmentation.model_copy(update=dict(view.changes)) for view in views]
-        self.resident = images.to(device) if isinstance(images, Tensor) else torch.empty(0)
 
     def epoch(self, batch_size: int, *names: object) -> Iterator[list[Tensor]]:
         """For each step, every view's uint8 pixels, labels and draws for `augment`, in one flat list."""
@@ -59,15 +59,9 @@ class Feed:
             weights = self.labels.bincount()[self.labels].double() ** -balance
             drawn[balance] = torch.multinomial(weights, order.numel(), True, generator=generator).view_as(order)
         own = slice(self.rank, order.shape[1] // self.processes * self.processes, self.processes)
-        rows = [drawn[view.balance][:, own] for view in self.views]
-        views = [
-            (r.to(self.device), self.labels[r].to(self.device), d[:, own].to(self.device))
-            for r, d in zip(rows, draws, strict=True)
-        ]
-        hosted = [(r.unbind(), settings) for r, settings in zip(rows, self.settings, strict=True)]
-        for step, ready in enumerate(host_batches(self.images, hosted, self.device, *names, self.rank)):
-            batch = []
-            for index, (r, labels, d) in enumerate(views):
-                images = ready[index].to(self.device, non_blocking=True) if index in ready else self.resident[r[step]]
-                batch += [images, labels[step], d[step]]
-            yield batch
+        columns: list[Iterable[Tensor]] = []
+        for index, (view, settings, numbers) in enumerate(zip(self.views, self.settings, draws, strict=True)):
+            rows = drawn[view.balance][:, own]
+            images = load(self.images, rows.unbind(), settings, self.device, *names, self.rank, index)
+            columns += [images, self.labels[rows].to(self.device), numbers[:, own].to(self.device)]
+        return map(list, zip(*columns, strict=True))

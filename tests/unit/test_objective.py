@@ -1,4 +1,4 @@
-"""Stage 1's ingredients: the prior-aware loss, mixing, policies, resizing and averaging."""
+"""Stage 1's ingredients: the prior-aware loss, mixing, resizing and averaging."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,6 @@ from aes.backbones.train import train
 from aes.config import Augment, Objective
 from aes.data.batches import stream
 from aes.data.mixing import box_mask, mixup
-from aes.data.policies import transformed
 from aes.data.views import Feed, Labelled, View
 from tests.helpers import CPU, params, softmax
 
@@ -68,18 +67,6 @@ def test_processes_share_each_batch_between_them():
         )
 
     assert torch.stack([labels(0, 2), labels(1, 2)], -1).flatten(1).equal(labels())
-
-
-@pytest.mark.parametrize(
-    "change", [{"policy": "trivial"}, {"policy": "auto"}, {"policy": "colour"}, {"min_area": 0.2}, {"cutout": 0.5}]
-)
-def test_a_policy_depends_on_its_seed_alone(change):
-    before = IMAGES.clone(), torch.get_rng_state()
-    first, again, other = (transformed(IMAGES, torch.arange(16), STILL.model_copy(update=change), s) for s in (1, 1, 2))
-    assert first.shape == IMAGES.shape
-    assert first.equal(again)
-    assert not first.equal(other)
-    torch.testing.assert_close((IMAGES, torch.get_rng_state()), before)
 
 
 def test_resizing_follows_its_schedule_and_averaging_takes_the_last_epochs(monkeypatch, tmp_path):
