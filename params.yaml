@@ -267,8 +267,8 @@ benchmarks:
       recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
         weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
         milestones: [], drop: 0.1, precision: auto, seed: 0}
-    # None has been trained yet. Add names to `methods`; each takes a core the better part of an hour, or more.
-    comparison: {methods: [], published: [], ratios: [100], network: resnet32, width: 16, epochs: 40}
+    comparison: {methods: [all], published: [ldam_drw], ratios: [100], network: resnet32, width: 16, epochs: 40,
+      batch_size: 128, policies: false}
 
   cifar100-best:  # aes_plus from scratch, sized for two CPU cores with bfloat16
     source: cifar100
@@ -278,8 +278,8 @@ benchmarks:
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0, policy: trivial}
-    stage1: {network: resnet9, width: 40, epochs: 110, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
-      weight_decay: 0.001, muon_lr: 0.02, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
+    stage1: {network: resnet9plus, width: 40, epochs: 110, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
+      weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
       scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
     objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}
     experts: 3

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from aes.config.base import Count, Momentum, NonNegative, Positive, Precision, Settings, Share, Text, Whole
 
-Network = Literal["resnet9", "resnet32", "resnet34", "resnet50"]
+Network = Literal["resnet9", "resnet9plus", "resnet32", "resnet34", "resnet50"]
 Policy = Literal["none", "trivial", "auto", "colour"]
 Part = Annotated[Share, Field(gt=0)]
 
