@@ -189,7 +189,7 @@ benchmarks:
       policy: none  # or trivial (TrivialAugment), auto (AutoAugment), colour
       cutout: 0  # the side of a grey square, as a share of the image's
     stage1:
-      network: resnet9  # or resnet32 (width 16), resnet34 (width 64)
+      network: resnet9  # or resnet9plus (SiLU, mean and max pooling), resnet32 (width 16), resnet34 (width 64)
       width: 16
       epochs: 15
       batch_size: 32
@@ -267,10 +267,11 @@ benchmarks:
       recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
         weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
         milestones: [], drop: 0.1, precision: auto, seed: 0}
+    # Minutes on a GPU, and about 30 core-hours on a CPU: `compare: false` leaves them out.
     comparison: {methods: [all], published: [ldam_drw], ratios: [100], network: resnet32, width: 16, epochs: 40,
       batch_size: 128, policies: false}
 
-  cifar100-best:  # aes_plus from scratch, sized for two CPU cores with bfloat16
+  cifar100-best:  # aes_plus from scratch: minutes on a GPU, hours on two CPU cores
     source: cifar100
     studies: [fusion, experts]
     ratios: [100, 50, 10]

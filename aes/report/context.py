@@ -94,9 +94,9 @@ class Context:
             network = (
                 f"{c.network or 'the published network'} of {f'width {c.width}' if c.width else 'the published width'}"
             )
-            notes.append(
-                f"End-to-end methods: {network} or its expert form, {c.epochs or 'the published'} epochs, one seed."
-            )
+            terms = [f"{network} or its expert form", f"{c.epochs or 'the published'} epochs"]
+            terms += [f"batches of {c.batch_size}"] * bool(c.batch_size) + ["no augmentation policy"] * (not c.policies)
+            notes.append(f"End-to-end methods: {', '.join(terms)}, one seed.")
         if study.seeds == "all" and study.needs != "tlc" and study.table != "large":
             notes.append(
                 f"Mean and standard deviation over {len(b.seeds)} Stage 2 seed(s), which vary the heads' initial "

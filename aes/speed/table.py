@@ -31,6 +31,8 @@ def scaled(first: float, one: float, many: float, timed: int, steps: int) -> flo
 
 def measure(name: str, ours: bool) -> dict[str, Any]:
     """One side of a case. It needs a fresh process, for cold caches and its own peak memory."""
+    # Inherited from the pool, `forkserver` would have each of a DataLoader's workers import torch again.
+    multiprocessing.set_start_method("fork", force=True)
     case, device = CASES[name], default_device()
     side, timed = (case.baseline, case.ours)[ours], case.timed[ours]
     if ours or name == "prediction":  # both sides of that case are ours

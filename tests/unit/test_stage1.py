@@ -1,4 +1,6 @@
 from functools import partial
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -12,7 +14,7 @@ from aes.backbones.extract import frozen, outputs
 from aes.backbones.model import Classifier
 from aes.backbones.objective import PriorAware
 from aes.backbones.optimiser import Optimiser
-from aes.backbones.train import learning_rate, train
+from aes.backbones.train import UNSAVED, learning_rate, train
 from aes.config import Augment, Choice, Objective
 from aes.data.augment import augment, to_float
 from aes.data.batches import shuffled_batches, stream
@@ -35,6 +37,13 @@ TLC = Choice(name="tlc", settings=params().tlc.model_dump() | DEMO.tlc.settings.
 )
 def test_networks_have_their_published_sizes(network, width, classes, parameters):
     assert sum(p.numel() for p in Classifier(network, width, classes).parameters()) == parameters
+
+
+def test_resnet9plus_has_no_relu_and_pools_between_the_mean_and_the_maximum():
+    network = Classifier("resnet9plus", 4, 3).network
+    kinds = [type(module) for module in network.modules()]
+    assert (kinds.count(torch.nn.ReLU), kinds.count(torch.nn.SiLU)) == (0, 8)
+    assert network[-1](torch.tensor([[[[1.0, 2], [3, 10]]]])).tolist() == [[7]]
 
 
 @given(st.integers(0, 4), st.integers(0, 4), st.booleans())
@@ -154,7 +163,7 @@ def test_the_published_recipes_take_a_few_steps(method):
     assert losses[-1] < losses[0]
 
 
-@pytest.mark.parametrize("network", ["resnet9", "resnet32", "resnet34"])
+@pytest.mark.parametrize("network", ["resnet9", "resnet9plus", "resnet32", "resnet34"])
 def test_folding_batch_norm_keeps_the_features_and_the_model(network):
     model, _ = train(
         partial(Classifier, network, 16, 3), IMAGES, LABELS, RECIPE.model_copy(update={"epochs": 1}), DEMO.augment, CPU
@@ -164,3 +173,12 @@ def test_folding_batch_norm_keeps_the_features_and_the_model(network):
     x = to_float(IMAGES)
     torch.testing.assert_close(views, torch.stack([model.features(x), model.features(x.flip(3))]), atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(model.state_dict(), before, atol=0, rtol=0)
+
+
+def test_a_run_that_saves_seldom_still_resumes_exactly(tmp_path, monkeypatch):
+    monkeypatch.setitem(UNSAVED, "cpu", 3)
+    monkeypatch.setattr("aes.backbones.train.time", SimpleNamespace(perf_counter=count().__next__))  # a second an epoch
+    run = partial(train, CLASSIFIER, IMAGES, LABELS, RECIPE, DEMO.augment, CPU, tmp_path / "resume")
+    straight = run().model.state_dict()
+    assert len(storage.load(tmp_path / "resume")[1]["losses"]) == 3
+    torch.testing.assert_close(run().model.state_dict(), straight, atol=0, rtol=0)

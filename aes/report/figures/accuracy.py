@@ -48,10 +48,10 @@ def against_time(context: Context, sheet: Sheet) -> Figure:
         explain_absence(axes, "No training time is recorded")
         return figure
     accuracy = context.rows("scores", sheet).groupby("variant")["all"].mean()
+    names = {row.name: row.label + (f", {row.setting} {row.value}" if row.setting else "") for row in sheet.rows}
     for number, row in enumerate(times.drop_duplicates("variant").to_dict("records"), 1):
         point = row["seconds"] / 60, accuracy[row["variant"]]
-        name = row["label"] + (f", {row['setting']} {row['point']}" if row["setting"] else "")
-        axes.plot(*point, "o", color=COLOURS[0], markersize=4, label=f"{number}  {name}")
+        axes.plot(*point, "o", color=COLOURS[0], markersize=4, label=f"{number}  {names[row['variant']]}")
         axes.annotate(
             str(number),
             point,
