@@ -601,7 +601,7 @@ benchmarks:
   cifar100-pretrained:
     source: cifar100
     studies: [fusion]
-    ratios: [100.0, 50.0]
+    ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32, stream: 
