@@ -26,20 +26,12 @@ def clipped(logits: Tensor, keep: int) -> Tensor:
     return (logits * (logits >= logits.topk(keep).values[..., -1:])).flatten(1)
 
 
-def corrected_prior(estimates: Tensor, order: Tensor) -> Tensor:
-    """From an estimate for each clipping [C, K], and the classes from largest to smallest."""
+def corrected_prior(estimate: Tensor, order: Tensor) -> Tensor:
+    """The estimate if it is clearly skewed, and else uniform. `order` has the classes from largest to smallest."""
     first, last = max(1, round(HEAD * len(order))), max(1, round(TAIL * len(order)))
-    ranked = estimates[:, order]
-    head, medium, tail = (
-        ranked[:, :first].mean(1),
-        ranked[:, first:-last].mean().nan_to_num(),
-        ranked[:, -last:].mean(1),
-    )
-    if head.mean() > max(medium, IMBALANCE * tail.mean()):
-        return estimates[head.topk(min(2, len(head))).indices].mean(0)
-    if tail.mean() > max(medium, IMBALANCE * head.mean()):
-        return estimates[tail.argmax()]
-    return torch.full_like(estimates[0], 1 / len(order))
+    head, medium, tail = (part.mean().nan_to_num() for part in estimate[order].tensor_split([first, -last]))
+    skewed = head > max(medium, IMBALANCE * tail) or tail > max(medium, IMBALANCE * head)
+    return estimate if skewed else torch.full_like(estimate, 1 / len(order))
 
 
 class LSC(Method):
@@ -68,25 +60,25 @@ class LSC(Method):
 
     def adapted(self, seen: Unlabelled) -> Tensor:
         order = self.log_prior.argsort(descending=True, stable=True)
-        estimator = self._estimator(*seen.train(), order)
-        keeps = sorted({min(keep, self.classes) for keep in (4, *range(10, 101, 10))})
-        estimates = estimator(torch.stack([clipped(seen.queries, keep).mean(0) for keep in keeps])).softmax(-1)
-        return ((seen.queries.sum(1) + corrected_prior(estimates, order).log()) / EXPERTS).softmax(-1)
-
-    @torch.enable_grad()
-    def _estimator(self, logits: Tensor, labels: Tensor, order: Tensor) -> nn.Module:
-        """Learns a set's class shares from its mean clipped logits, on exponential priors in both directions."""
+        logits, labels = seen.train()
         fused = logits.mean(1)
         ranks = (fused > fused.gather(1, labels[:, None])).sum(1)
-        inputs = clipped(logits, int(ranks.float().quantile(COVERAGE, interpolation="higher")) + 1)
+        # One clipping for both sets: given more logits than it learnt from, the estimator sees only rare classes.
+        keep = int(ranks.float().quantile(COVERAGE, interpolation="higher")) + 1
+        estimate = self._estimator(clipped(logits, keep), labels, order)(clipped(seen.queries, keep).mean(0))
+        return ((seen.queries.sum(1) + corrected_prior(estimate.softmax(-1), order).log()) / EXPERTS).softmax(-1)
+
+    @torch.enable_grad()
+    def _estimator(self, inputs: Tensor, labels: Tensor, order: Tensor) -> nn.Module:
+        """Learns a set's class shares from its mean clipped logits, on exponential priors in both directions."""
         means = (
             inputs.new_zeros(self.classes, inputs.shape[1]).index_add_(0, labels, inputs) / labels.bincount()[:, None]
         )
-        slopes = torch.linspace(1, 100, 991, device=logits.device).log()[:, None] * order.argsort() / (self.classes - 1)
+        slopes = torch.linspace(1, 100, 991, device=inputs.device).log()[:, None] * order.argsort() / (self.classes - 1)
         priors = torch.cat([-slopes, slopes]).softmax(1)
         torch.manual_seed(stream_seed("lsc"))
         width = inputs.shape[1]
-        estimator = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, self.classes)).to(logits.device)
+        estimator = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, self.classes)).to(inputs.device)
         optimiser, sets = torch.optim.Adam(estimator.parameters(), 1e-3), priors @ means
         for epoch in range(EPOCHS):
             for rows in shuffled_batches(len(priors), BATCH, stream("lsc", epoch)):

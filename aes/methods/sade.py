@@ -9,9 +9,11 @@ from aes.data.batches import shuffled_batches, stream
 from aes.data.views import Labelled
 from aes.losses.kps import mirror_by_rank
 from aes.methods.base import Unlabelled
-from aes.methods.parts import SIMCLR, CosineExperts, expert_losses
+from aes.methods.parts import CosineExperts, expert_losses
 
 EPOCHS, BATCH, RATE, LEAST_WEIGHT = 5, 128, 0.1, 0.05  # of the aggregation
+# With the benchmark's own crop. Under a resized one, the steadiest answer is a rare class whatever the image.
+JITTERED: dict[str, object] = {"rotate": 0, "policy": "colour", "cutout": 0}
 
 
 def skill_offsets(log_prior: Tensor, reversal: float) -> Tensor:
@@ -36,7 +38,7 @@ class SADE(CosineExperts):
         theta = seen.queries.new_zeros(3, 1).requires_grad_()
         optimiser = torch.optim.SGD([theta], RATE, 0.9, nesterov=True)
         for epoch in range(EPOCHS):
-            pair = torch.stack([seen.random_view(dict(SIMCLR.changes), 2 * epoch + view) for view in range(2)])
+            pair = torch.stack([seen.random_view(JITTERED, 2 * epoch + view) for view in range(2)])
             for rows in shuffled_batches(len(seen.queries), BATCH, stream("sade", epoch)):
                 first, second = (theta.softmax(0) * pair[:, rows]).sum(2).softmax(-1)
                 optimiser.zero_grad()

@@ -239,9 +239,9 @@ def test_mislas_smoothing_concutmix_targets_and_featrecon_caps():
 
 @pytest.mark.parametrize(("slope", "corrected"), [(0, False), (0.03, False), (0.4, True), (-0.4, True)])
 def test_lsc_corrects_only_a_clearly_skewed_estimate(slope, corrected):
-    estimates = (slope * torch.arange(10.0)).softmax(0).expand(3, -1)
-    expected = estimates[0] if corrected else torch.full((10,), 0.1)
-    torch.testing.assert_close(lsc.corrected_prior(estimates, torch.arange(10)), expected)
+    estimate = (slope * torch.arange(10.0)).softmax(0)
+    expected = estimate if corrected else torch.full((10,), 0.1)
+    torch.testing.assert_close(lsc.corrected_prior(estimate, torch.arange(10)), expected)
 
 
 def test_lsc_finds_a_shifted_prior():
@@ -253,10 +253,23 @@ def test_lsc_finds_a_shifted_prior():
     assert adapted[:, 0].mean() > model.decide(logits(test))[0][:, 0].mean() + 0.02
 
 
+def test_lsc_s_estimate_ignores_logits_below_those_that_it_learnt_from():
+    def logits(labels, others):
+        return torch.tensor(others).where(torch.eye(3)[labels] == 0, 5.0)[:, None].expand(-1, 3, -1)
+
+    def correction(others):
+        model, test = build("lsc")[1], logits(torch.arange(300) % 3, others)
+        adapted = model.adapted(Unlabelled(lambda: (logits(LABELS, [-1.0, -1, -1]), LABELS), test, None))
+        return (adapted / model.decide(test)[0]).log().softmax(1)
+
+    torch.testing.assert_close(correction([4.0, -1, -1]), correction([-1.0, -1, -1]))
+
+
 def test_sade_leans_on_the_expert_that_is_stable_across_views():
     stable = 4 * torch.eye(3)[torch.arange(600) % 3]
 
-    def view(_, seed):
+    def view(changes, seed):
+        assert not {"pad", "min_area"} & changes.keys()
         return torch.stack([*(9 * torch.randn(2, 600, 3, generator=stream(seed))), stable], 1)
 
     model = build("sade")[1]
