@@ -666,14 +666,14 @@ benchmarks:
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 
           0.01, kl_weight: 0.015, shared_blocks: 1}
     comparison:
-      methods: []
-      published: []
+      methods: [all]
+      published: [ldam_drw]
       ratios: [100.0]
       network: resnet32
       width: 16
       epochs: 40
-      batch_size: 0
-      policies: true
+      batch_size: 128
+      policies: false
       together: 1
 versions: {python: 3.11.7, torch: 2.14.1, torchvision: 0.29.1, numpy: 2.4.6, 
     pandas: 3.1.2, scikit-learn: 1.9.1, matplotlib: 3.11.2, seaborn: 0.13.2, 
