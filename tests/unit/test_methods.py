@@ -148,7 +148,8 @@ def test_a_shared_budget_stretches_the_schedule_and_covers_both_stages():
     shared = params({"benchmark": "cifar100"})
     ldam, shike = (method_spec(shared, name) for name in ("ldam_drw", "shike"))
     assert (ldam["recipe"].epochs, ldam["recipe"].milestones, ldam["recipe"].warmup_epochs) == (40, (32, 36), 1)
-    assert (shike["recipe"].epochs, shike["later"].epochs, shike["augment"].policy) == (36, 4, "auto")
+    assert (shike["recipe"].epochs, shike["later"].epochs, shike["augment"].policy) == (36, 4, "none")
+    assert method_spec(params({"benchmark": "cifar100-paper"}), "shike")["augment"].policy == "auto"
     assert method_spec(shared, "ldam_drw", published=True)["recipe"] == shared.methods["ldam_drw"].recipe
 
 
