@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "AesClassifier": "aes.own.estimator",
+    "AesClassifier": "aes.fitting.estimator",
     "AesError": "aes.errors",
-    "epcg_backward": "aes.loop",
-    "fit_scaf": "aes.loop",
-    "load_model": "aes.own.model",
-    "make_head": "aes.loop",
+    "epcg_backward": "aes.toolkit",
+    "fit_scaf": "aes.toolkit",
+    "load_model": "aes.fitting.model",
+    "make_head": "aes.toolkit",
 }
 __all__ = list(_HOMES)
 

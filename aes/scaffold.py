@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from aes.errors import AesError
-from aes.own.output import occupied
+from aes.fitting.output import occupied
 from aes.params import TEMPLATE
 
 

@@ -1,9 +1,10 @@
 """Versioned safetensors files that appear whole or not at all."""
 
+import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,13 +37,43 @@ def keyed(folder: Path, key: str) -> Path:
 
 
 def save(path: Path, tensors: Mapping[str, Any], **notes: Any) -> None:
-    """Write NumPy arrays or torch tensors, and notes that JSON can hold."""
+    """Write NumPy arrays or torch tensors, and notes that JSON can hold. The note `digest` names the tensors."""
     arrays = {
         name: np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, order="C")
         for name, value in tensors.items()
     }
+    text = json.dumps({"format": FORMAT, **notes, "digest": _digest(sorted(arrays.items()))})
     with atomic(path) as partial:
-        save_file(arrays, partial, {"aes": json.dumps({"format": FORMAT, **notes})})
+        partial.touch()
+        mode = partial.stat().st_mode  # safetensors writes for the owner alone
+        save_file(arrays, partial, {"aes": text, "checksum": hashlib.sha256(text.encode()).hexdigest()})
+        partial.chmod(mode)
+
+
+def _digest(arrays: Iterable[tuple[str, np.ndarray]]) -> str:
+    total = hashlib.sha256()
+    for name, array in arrays:
+        total.update(f"{name} {array.dtype} {array.shape}".encode())
+        total.update(array.reshape(-1).view(np.uint8).data)
+    return total.hexdigest()[:16]
+
+
+def intact(path: Path) -> bool:
+    """Whether the file is there, and holds what `save` wrote. One without a checksum has only to open."""
+    try:
+        with safe_open(path, "np") as file:
+            if "checksum" not in (metadata := file.metadata() or {}):
+                return True
+            if hashlib.sha256(metadata["aes"].encode()).hexdigest() != metadata["checksum"]:
+                return False
+            arrays = ((name, file.get_tensor(name)) for name in sorted(file.keys()))
+            return _digest(arrays) == json.loads(metadata["aes"])["digest"]
+    except (SafetensorError, FileNotFoundError, KeyError):
+        return False
+
+
+def notes_of(path: Path) -> dict[str, Any]:
+    return load(path, "no tensor", framework="np")[1]
 
 
 def load(path: Path, *prefixes: str, framework: str = "pt") -> tuple[dict[str, Any], dict[str, Any]]:

@@ -14,9 +14,9 @@ from aes.data.images import Frame
 from aes.data.layouts import list_images
 from aes.data.sources import listed
 from aes.heads.cache import Cache
+from aes.heads.runs import choice, stage2_run
 from aes.losses.base import Task
 from aes.params import checked, merged, read_yaml
-from aes.pipeline.variants import choice, stage2_run
 
 ROOT = Path(__file__).parents[1]
 HEADS = sorted({file.stem for file in (ROOT / "aes/losses").glob("[!_]*.py")} - {"base", "layers"})

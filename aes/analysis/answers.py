@@ -20,10 +20,10 @@ def answers(decisions: Iterable[Decision]) -> dict[str, Tensor]:
         confidence, predicted = probabilities.max(-1)
         doubt = probabilities.scatter(-1, predicted[:, None], 0.0).sum(-1)  # exact where confidence rounds to one
         parts.append({"predicted": predicted.int(), "confidence": confidence, "doubt": doubt, "head": head.char()})
-    return joined(parts)
+    return concatenated(parts)
 
 
-def joined(parts: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+def concatenated(parts: list[dict[str, Tensor]]) -> dict[str, Tensor]:
     return {name: torch.cat([part[name] for part in parts]).cpu() for name in parts[0]}
 
 

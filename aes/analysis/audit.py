@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from aes import storage
-from aes.analysis.answers import answers, first_validation, joined
+from aes.analysis.answers import answers, concatenated, first_validation
 from aes.config import Scaf
 from aes.data.batches import stream
 from aes.fusion.base import Validation
@@ -67,7 +67,7 @@ def audit(
                 "shuffled_oracle": label_oracle(logits, wrong, y, history[-1], settings),
             }
         )
-    right = joined(parts) | {
+    right = concatenated(parts) | {
         "best_head": on_test[-1][best] == labels,
         "aes": decide(test, history[-1]) == labels,
         "fitted_on_test": decide(test, fitted_on_test) == labels,

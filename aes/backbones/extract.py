@@ -1,11 +1,15 @@
 """Running a frozen network over many images."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from aes.config import Augment
 from aes.data.augment import DRAWS, augment, to_float
@@ -62,6 +66,28 @@ def augmented_outputs(
     batches = torch.arange(len(images)).split(batch_size(images, device))
     for rows, batch in zip(batches, load(images, batches, settings, device, generator.initial_seed()), strict=True):
         yield _apply(network, augment(batch, draws[rows].to(device), settings), precision)[None]
+
+
+def gathered(batches: Iterable[Tensor], images: int, name: str, spill: Path | None = None) -> Tensor:
+    """Batches [views, B, D] as one tensor on the host, with a progress bar.
+
+    With a folder to `spill` to, it is backed by a nameless file there, so that it may outgrow memory.
+    """
+    whole, start = torch.empty(1, 0, 0), 0
+    with tqdm(desc=f"Features, {name}", total=images, unit="image", mininterval=2, delay=2) as bar:
+        for batch in batches:
+            if start == 0:
+                shape = len(batch), images, batch.shape[2]
+                whole = _on_disk(spill, shape) if spill else torch.empty(shape)
+            whole[:, start : start + batch.shape[1]] = batch
+            start += batch.shape[1]
+            bar.update(batch.shape[1])
+    return whole
+
+
+def _on_disk(folder: Path, shape: tuple[int, ...]) -> Tensor:
+    with TemporaryFile(dir=folder) as file:
+        return torch.from_numpy(np.memmap(file, np.float32, "w+", shape=shape))
 
 
 @torch.inference_mode()

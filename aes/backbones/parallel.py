@@ -29,7 +29,7 @@ def place() -> tuple[int, int]:
 
 
 @contextmanager
-def joined(processes: int) -> Iterator[torch.device]:
+def process_group(processes: int) -> Iterator[torch.device]:
     """This process's device, inside the process group if there are several."""
     device = default_device()
     if processes == 1:

@@ -4,7 +4,7 @@ Job keys hash the values of these models and not this package, so nothing here m
 """
 
 from aes.config.base import Choice, Precision, Settings
-from aes.config.methods import Comparison, Method, Tlc, TlcData
+from aes.config.methods import Comparison, MethodRecipe, Tlc, TlcData
 from aes.config.params import Benchmark, Params
 from aes.config.stage1 import Augment, Features, Objective, Pretrained, Recipe, Split, Training
 from aes.config.stage2 import AesPlus, Ars, Blend, Evaluation, HeadChoice, Run, Scaf
@@ -20,7 +20,7 @@ __all__ = [
     "Evaluation",
     "Features",
     "HeadChoice",
-    "Method",
+    "MethodRecipe",
     "Objective",
     "Params",
     "Precision",

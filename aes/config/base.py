@@ -1,5 +1,7 @@
 """The base of every settings model, and the kinds of value that they hold."""
 
+import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,14 +20,17 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
-def modules_in(package: str, *helpers: str) -> list[str]:
-    """The modules in `aes/<package>/`, so that a new one needs no registration."""
-    return sorted({file.stem for file in (Path(__file__).parents[1] / package).glob("[!_]*.py")} - set(helpers))
+@cache
+def modules_in(package: str, provides: str) -> list[str]:
+    """The modules in `aes/<package>/` that define a name, so that a new one needs no registration."""
+    defined = re.compile(rf"^(def {provides}\(|{provides}( =|:)|from .* import (.* )?{provides}\b)", re.MULTILINE)
+    files = (Path(__file__).parents[1] / package).glob("*.py")
+    return sorted(file.stem for file in files if defined.search(file.read_text("utf-8")))
 
 
-def module_in(package: str, *helpers: str) -> AfterValidator:
+def module_in(package: str, provides: str) -> AfterValidator:
     def check(name: str) -> str:
-        if name not in (names := modules_in(package, *helpers)):
+        if name.replace("-", "_") not in (names := modules_in(package, provides)):
             raise ValueError(f"should be one of {', '.join(names)}")
         return name
 

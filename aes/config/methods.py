@@ -42,7 +42,7 @@ class Extras(Settings):
     cutout: Share = 0
 
 
-class Method(Settings):
+class MethodRecipe(Settings):
     """A comparison method's published recipe."""
 
     recipe: Recipe

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from aes.config.base import Count, Distinct, Names, Positive, Settings, Text, Whole, module_in, modules_in
-from aes.config.methods import Comparison, Method, Tlc, TlcMethod
+from aes.config.methods import Comparison, MethodRecipe, Tlc, TlcMethod
 from aes.config.stage1 import Augment, Features, Objective, Pretrained, Recipe, Split
 from aes.config.stage2 import (
     AesPlus,
@@ -98,16 +98,14 @@ class Params(Settings):
     shike: Shike
     logit_adjusted: LogitAdjusted
     tlc: Tlc
-    methods: dict[Annotated[str, module_in("methods", "base", "evidence", "parts", "tlc")], Method] = Field(
-        default_factory=dict
-    )
+    methods: dict[Annotated[str, module_in("methods", "METHOD")], MethodRecipe] = Field(default_factory=dict)
     benchmarks: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], Benchmark]
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         if self.benchmark not in self.benchmarks:
             raise ValueError(f"benchmark {self.benchmark!r} is not one of {', '.join(self.benchmarks)}")
-        shipped = modules_in("losses", "base", "layers")
+        shipped = modules_in("losses", "HEAD")
         if taken := self.plugins.keys() & {*shipped, "adapter"}:
             raise ValueError(f"plugins.{min(taken)} has a name that aes uses. Rename it")
         heads = [*shipped, *self.plugins]

@@ -35,9 +35,9 @@ class Schedule(Settings):
 
 class Stage2(Settings):
     heads: Annotated[tuple[str, ...], Field(min_length=1), Distinct]
-    gradients: Annotated[str, module_in("gradients", "base")]
+    gradients: Annotated[str, module_in("gradients", "weigh")]
     agreement: bool
-    fusion: Annotated[str, module_in("fusion", "base", "panels", "plus", "prior")]
+    fusion: Annotated[str, module_in("fusion", "FUSION")]
     adapter_width: Count
     momentum: Momentum
 

@@ -1,6 +1,5 @@
 """Decoding image files to upright RGB squares."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pillow_heif import register_heif_opener
 from tqdm import tqdm
 
 from aes.errors import AesError
+from aes.threads import thread_budget
 
 T = TypeVar("T")
 MAX_PIXELS = Image.MAX_IMAGE_PIXELS = 2**28  # Pillow's own limit is below a phone's 200 megapixels
@@ -81,7 +81,7 @@ def attempts(read: Callable[[str], T], paths: Iterable[str]) -> Iterator[T | Aes
         except AesError as error:
             return error
 
-    threads, waiting = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1), iter(paths)
+    threads, waiting = thread_budget(), iter(paths)
     with ThreadPoolExecutor(threads) as pool:
         while some := list(islice(waiting, 32 * threads)):
             yield from pool.map(attempt, some)

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from aes.config import Choice, Params, Recipe, Training
 from aes.errors import AesError
+from aes.heads.runs import choice
 from aes.params import checked
-from aes.pipeline.variants import choice
 
 T = TypeVar("T", bound=Training)
 HEADS = {"concutmix": "bcl"}  # methods that take the constants of a head with another name

@@ -21,7 +21,7 @@ def execute(description: Path, log_file: Path, worker: bool = False) -> None:
     """A `worker` is one of the processes that torchrun starts for the job."""
     job = json.loads(description.read_text())
     log_file.parent.mkdir(parents=True, exist_ok=True)
-    logging.basicConfig(filename=log_file, format="%(asctime)s %(message)s", encoding="utf-8")
+    logging.basicConfig(filename=log_file, format="%(asctime)s %(message)s", encoding="utf-8", force=True)
     log.setLevel(logging.INFO)
     log.info("%s: %s", job["step"], job["label"])
     output = Path(job["output"])

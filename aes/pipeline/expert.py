@@ -5,10 +5,10 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from aes.config import Choice, Evaluation, Params, Run
+from aes.heads.runs import run_plugins
 from aes.pipeline.inputs import find_weights
 from aes.pipeline.job import External, Job
 from aes.pipeline.keys import code_key, digest
-from aes.pipeline.variants import run_plugins
 from aes.storage import keyed
 
 T = TypeVar("T")

@@ -1,9 +1,9 @@
 """The jobs whose outputs the records of one ratio are made from."""
 
+from aes.heads.runs import run_plugins
 from aes.pipeline.expert import ExpertJobs, images_of
 from aes.pipeline.job import External, Job
 from aes.pipeline.ratio import RatioJobs, plus_source
-from aes.pipeline.variants import run_plugins
 from aes.studies import Entry
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from aes.config import Params
 from aes.errors import AesError
+from aes.heads.runs import stage2_run
 from aes.params import checked, read_yaml
 from aes.pipeline.inputs import find_data, find_file, find_outliers, home
 from aes.pipeline.job import External, Job, ancestry
 from aes.pipeline.keys import ROOT
 from aes.pipeline.measures import measure_jobs
 from aes.pipeline.ratio import RatioJobs
-from aes.pipeline.variants import Resolved, resolve, stage2_run, study_rows
+from aes.pipeline.variants import Resolved, resolve, study_rows
 from aes.studies import Entry, Sheet, Studies, Study
 
 STUDIES = Path("workflow/studies.yaml")
@@ -74,7 +75,7 @@ class Plan:
             for ratio in ratios:
                 self._enter(ratio, row, study)
         for claim in study.claims:
-            measured = study.model_copy(update={"measures": ("gradients",) * claim.on.startswith("blindness")})
+            measured = study.model_copy(update={"measures": ("gradients",) if claim.on.startswith("blindness") else ()})
             for variant in claim.variant, claim.than:
                 for ratio in everywhere if claim.ratios == "all" else everywhere[:1]:
                     self._enter(ratio, self.variant(variant), measured)

@@ -7,11 +7,12 @@ from typing import Any
 
 from aes.config import Blend, Choice, Params, Run
 from aes.errors import AesError
+from aes.heads.runs import fusion_rule
 from aes.pipeline.comparison import method_spec
 from aes.pipeline.expert import ExpertJobs, batched, images_of
 from aes.pipeline.job import External, Job
 from aes.pipeline.keys import digest
-from aes.pipeline.variants import Resolved, fusion_rule, ratio_name
+from aes.pipeline.variants import Resolved, ratio_name
 from aes.storage import keyed
 from aes.studies import Entry
 

@@ -17,9 +17,9 @@ from aes.device import default_device
 from aes.fusion.base import Validation, fit
 from aes.heads.cache import Cache
 from aes.heads.model import Heads
+from aes.heads.runs import fusion_rule, stage2_run
 from aes.heads.train import train_runs
 from aes.params import load_params
-from aes.pipeline.variants import fusion_rule, stage2_run
 from aes.predictor import Predictor
 from aes.speed import data, plain
 

@@ -21,10 +21,10 @@ from aes.heads.cache import Cache
 from aes.heads.geometry import Geometry
 from aes.heads.model import Heads
 from aes.heads.panel import Panel
+from aes.heads.runs import fusion_rule, stage2_run
 from aes.heads.sweep import Sweep
 from aes.heads.train import epoch_batches, epoch_draws
 from aes.params import TEMPLATE, load_params
-from aes.pipeline.variants import fusion_rule, stage2_run
 from aes.runtime import tune_process
 
 SAMPLES, FEATURES, CLASSES, TEST, STEPS = 437_513, 2048, 8142, 3, 200  # TEST is images a class

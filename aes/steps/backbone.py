@@ -6,7 +6,7 @@ from pathlib import Path
 from aes import storage
 from aes.backbones.model import Model
 from aes.backbones.objective import PriorAware
-from aes.backbones.parallel import joined, place
+from aes.backbones.parallel import place, process_group
 from aes.backbones.train import Fitted, train
 from aes.config import Augment, Objective, Recipe, Settings
 from aes.data.pictures import labelled_part
@@ -24,7 +24,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
     recipe, classes = spec.recipe, notes["classes"]
     build = partial(PriorAware, recipe, spec.objective, labels.bincount())
     resume = output.with_suffix(".resume")
-    with joined(1 if "checkpoint" in inputs else recipe.processes) as device:
+    with process_group(1 if "checkpoint" in inputs else recipe.processes) as device:
         if "checkpoint" in inputs:
             model, history = _adopt(build(), inputs["checkpoint"], classes)
         else:

@@ -9,7 +9,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from aes import storage
-from aes.analysis.answers import answers, balanced_accuracy, cross_fitted, first_validation, joined
+from aes.analysis.answers import answers, balanced_accuracy, concatenated, cross_fitted, first_validation
 from aes.config import Evaluation, Settings
 from aes.device import default_device
 from aes.fusion.base import fit, together
@@ -77,4 +77,4 @@ def _fused(
         logits = model(chunk)
         for name, fusion in fusions.items():
             parts[name].append(answers([fusion(logits)]))
-    return {name: results[name] | joined(parts[name]) for name in evaluations}
+    return {name: results[name] | concatenated(parts[name]) for name in evaluations}

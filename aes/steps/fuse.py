@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from aes import storage
-from aes.analysis.answers import answers, joined
+from aes.analysis.answers import answers, concatenated
 from aes.config import AesPlus, Blend, Settings
 from aes.device import default_device
 from aes.fusion.base import together
@@ -41,7 +41,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
         panels = [Panel(heads[e], geometry(e, blend.settings), spec.trained_prior).to(device) for e in experts]
         members = [f"{head} {e + 1}" if spec.experts > 1 else head for e in experts for head in panels[e].names]
         fusion, rule, accuracy = fit_panels(panels, caches, blend.validation, blend.settings)
-        parts = joined(
+        parts = concatenated(
             [
                 answers([together(fusion(chunk).exp())]) | {"members": chunk.argmax(-1).T.int()}
                 for chunk in panel_logits(panels, queries)

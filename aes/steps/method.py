@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from aes import storage
-from aes.backbones.parallel import joined, place
+from aes.backbones.parallel import place, process_group
 from aes.backbones.train import train
 from aes.config import Augment, Choice, Recipe, Settings, Training
 from aes.data.pictures import labelled_part
@@ -22,7 +22,7 @@ def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
     images, labels, notes = labelled_part(inputs, "train")
     build = partial(build_method, spec.method, spec.recipe, labels)
     resumes = output.with_suffix(".resume"), output.with_suffix(".later.resume")
-    with joined(spec.recipe.processes) as device:
+    with process_group(spec.recipe.processes) as device:
         model, history = train(build, images, labels, spec.recipe, spec.augment, device, resumes[0])
         if spec.later:
             model.begin_later()

@@ -1,6 +1,5 @@
 """Label files, folders and images as people really keep them."""
 
-import json
 import os
 import struct
 import zlib
@@ -88,33 +87,6 @@ def test_a_cell_is_no_formula_and_reads_back(tmp_path_factory, cell):
     assert written[0] not in "=+-@" or np.isfinite(float(written))
     file.write_text(f"x,{written}")
     assert read_rows(file, lambda cells: len(cells) > 1) == [(1, ["x", cell])]
-
-
-def test_imagenet_s_lists_with_a_flat_validation_folder(tmp_path):
-    for folder in "train/n01", "train/n02", "val":
-        write_images(tmp_path / folder, 2)
-    lists = {
-        "train": "train/n01/000.png 0\ntrain/n02/000.png 1\n",
-        "val": "train/n01/001.png 0\n",
-        "test": "val/n02/001.png 1\n",
-    }
-    with pytest.raises(AesError, match=r"should hold ImageNet_LT_train\.txt"):
-        list_images(tmp_path, "imagenet-lt")
-    for part, text in lists.items():
-        (tmp_path / f"ImageNet_LT_{part}.txt").write_text(text)
-    assert relative(list_images(tmp_path, "imagenet-lt"), tmp_path)["test"] == {"1": ["val/001.png"]}
-
-
-def test_inaturalist_s_json_joins_by_id_and_its_val_is_the_test_set(root):
-    for name, pairs in {"train": [("a/000.png", 7), ("b c/000.png", 3)], "val": [("a/001.png", 7)]}.items():
-        images = [{"id": 90 - i, "file_name": file} for i, (file, _) in enumerate(pairs)][::-1]
-        notes = [{"id": i, "image_id": 90 - i, "category_id": c} for i, (_, c) in enumerate(pairs)]
-        (root / f"{name}2018.json").write_text(json.dumps({"images": images, "annotations": notes}))
-    expected = {"train": {"3": ["b c/000.png"], "7": ["a/000.png"]}, "test": {"7": ["a/001.png"]}}
-    assert relative(list_images(root, "inat2018"), root) == expected
-    (root / "val2018.json").write_text('{"images": [')
-    with pytest.raises(AesError, match=r"val2018\.json does not hold"):
-        list_images(root, "inat2018")
 
 
 def test_a_class_called_train_clutter_and_a_loop_of_links(tmp_path):

@@ -12,7 +12,7 @@ from aes.errors import AesError
 from aes.fusion.base import TOGETHER, Validation, fit
 from aes.fusion.prior import strength_scores
 from aes.fusion.scaf import arbitrate
-from aes.pipeline.variants import choice
+from aes.heads.runs import choice
 from tests.helpers import make_cache, params, softmax
 
 RULES = ["scaf", "mean", "max_logit", "class_weighted"]

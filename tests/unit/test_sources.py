@@ -1,4 +1,5 @@
 import hashlib
+import json
 import pickle
 import unicodedata
 from urllib.error import URLError
@@ -15,6 +16,7 @@ from aes.data.splits import split
 from aes.errors import AesError
 from aes.pipeline.inputs import find_data
 from tests.helpers import class_folders, params, write_images
+from tests.unit.test_files import relative
 
 NAMES = ["ant", "bee", "cat"]
 
@@ -127,3 +129,33 @@ def test_every_unreadable_image_is_named(tmp_path):
     (tmp_path / "002.png").write_bytes((tmp_path / "002.png").read_bytes()[:60])
     with pytest.raises(AesError, match=r"(?s)Unreadable images \(2\).*000.png.*002.png"):
         read_images(sorted(map(str, tmp_path.iterdir())), Frame(8))
+
+
+def test_imagenet_s_lists_with_a_flat_validation_folder(tmp_path):
+    for folder in "train/n01", "train/n02", "val":
+        write_images(tmp_path / folder, 2)
+    lists = {
+        "train": "train/n01/000.png 0\ntrain/n02/000.png 1\n",
+        "val": "train/n01/001.png 0\n",
+        "test": "val/n02/001.png 1\n",
+    }
+    with pytest.raises(AesError, match=r"should hold ImageNet_LT_train\.txt"):
+        list_images(tmp_path, "imagenet-lt")
+    for part, text in lists.items():
+        (tmp_path / f"ImageNet_LT_{part}.txt").write_text(text)
+    assert relative(list_images(tmp_path, "imagenet-lt"), tmp_path)["test"] == {"1": ["val/001.png"]}
+
+
+def test_inaturalist_s_json_joins_by_id_and_its_val_is_the_test_set(tmp_path):
+    root = tmp_path
+    write_images(root / "a", 2)
+    write_images(root / "b c", 1, seed=1)
+    for name, pairs in {"train": [("a/000.png", 7), ("b c/000.png", 3)], "val": [("a/001.png", 7)]}.items():
+        images = [{"id": 90 - i, "file_name": file} for i, (file, _) in enumerate(pairs)][::-1]
+        notes = [{"id": i, "image_id": 90 - i, "category_id": c} for i, (_, c) in enumerate(pairs)]
+        (root / f"{name}2018.json").write_text(json.dumps({"images": images, "annotations": notes}))
+    expected = {"train": {"3": ["b c/000.png"], "7": ["a/000.png"]}, "test": {"7": ["a/001.png"]}}
+    assert relative(list_images(root, "inat2018"), root) == expected
+    (root / "val2018.json").write_text('{"images": [')
+    with pytest.raises(AesError, match=r"val2018\.json does not hold"):
+        list_images(root, "inat2018")

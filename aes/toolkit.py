@@ -11,9 +11,9 @@ from aes.fusion.base import Fusion, Validation, fit
 from aes.gradients import epcg
 from aes.gradients.base import Gradients, moments
 from aes.heads.model import build_head
+from aes.heads.runs import choice, head_choice
 from aes.losses.base import Head, Task
 from aes.params import shipped
-from aes.pipeline.variants import choice, head_choice
 
 
 def make_head(

@@ -22,7 +22,7 @@ from aes.data.images import open_image
 from aes.data.listing import class_name
 from aes.data.sheets import as_text
 from aes.data.sources import FileCatalogue
-from aes.own.model import Model
+from aes.fitting.model import FittedModel
 
 REPORT_FILES = "report.html", "metrics.json", "classes.csv"
 COLUMNS = {"balanced": "Balanced", "all": "Plain", **{group: group.title() for group in GROUPS}, "ece": "ECE"}
@@ -32,7 +32,7 @@ DASH = "\N{EN DASH}"
 
 @dataclass(frozen=True)
 class Scores:
-    model: Model
+    model: FittedModel
     labels: np.ndarray
     answers: dict[str, tuple[np.ndarray, np.ndarray]]  # each method's predicted classes and confidence
     paths: list[str]  # empty for embeddings

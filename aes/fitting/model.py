@@ -1,7 +1,6 @@
 """A fitted model, and its folder: model.json and weights.safetensors."""
 
 import json
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -18,8 +17,8 @@ from aes.backbones.extract import frozen, plain_features
 from aes.data.images import Frame, attempts
 from aes.device import default_device
 from aes.errors import AesError
-from aes.own.classifier import FeatureClassifier
-from aes.own.prior import Prior, prior_weights
+from aes.fitting.classifier import FeatureClassifier
+from aes.fitting.prior import Prior, prior_weights
 
 if TYPE_CHECKING:
     from aes.backbones.pretrained import Encoder
@@ -56,7 +55,7 @@ class Backbone:
 
 
 @dataclass(frozen=True)
-class Model:
+class FittedModel:
     classes: list[str]
     classifier: FeatureClassifier
     backbone: Backbone | None  # None if it was fitted on embeddings
@@ -102,10 +101,9 @@ class Model:
         storage.save(folder / WEIGHTS, tensors | {"seen": self.seen})
         manifest |= {"classes": self.classes, "classifier": self.classifier.notes}
         (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", "utf-8")
-        shutil.copymode(folder / MANIFEST, folder / WEIGHTS)  # safetensors writes for the owner alone
 
 
-def load_model(folder: str | Path) -> Model:
+def load_model(folder: str | Path) -> FittedModel:
     """It needs no network, and runs nothing that the folder holds."""
     folder = Path(folder)
     if not all((folder / name).is_file() for name in (MANIFEST, WEIGHTS)):
@@ -123,7 +121,7 @@ def load_model(folder: str | Path) -> Model:
                 f"it lists {len(manifest['classes'])} classes, for {len(classifier.counts)} in the weights"
             )
         backbone = manifest["backbone"] and _backbone(storage.within(tensors, "encoder."), **manifest["backbone"])
-        return Model(manifest["classes"], classifier, backbone, tensors["seen"])
+        return FittedModel(manifest["classes"], classifier, backbone, tensors["seen"])
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, ImportError) as error:
         raise AesError(f"The model in {folder} is damaged ({error!r:.200}). Restore it, or fit it again.") from error
 

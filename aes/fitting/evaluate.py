@@ -6,37 +6,37 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
-from aes.analysis.answers import answers, joined
+from aes.analysis.answers import answers, concatenated
+from aes.backbones.extract import gathered
 from aes.data.catalogue import Catalogue, flat
 from aes.data.layouts import list_any
 from aes.data.listing import check_classes
 from aes.data.sources import FileCatalogue, listed
 from aes.errors import AesError
+from aes.fitting.data import EMBEDDINGS, only_part, read_embeddings
+from aes.fitting.model import Backbone, FittedModel, load_model
+from aes.fitting.output import new_folder
+from aes.fitting.prior import Prior
+from aes.fitting.report import REPORT_FILES, Scores, summary, write_report
 from aes.fusion.base import together
 from aes.fusion.panels import ROWS
-from aes.own.data import EMBEDDINGS, only_part, read_embeddings
-from aes.own.model import Backbone, Model, load_model
-from aes.own.output import new_folder
-from aes.own.prior import Prior
-from aes.own.report import REPORT_FILES, Scores, summary, write_report
 
 
 def features_of(catalogue: Catalogue, rows: list[int], backbone: Backbone | None, name: str) -> Tensor:
     """[V, N, D]."""
     if not (backbone and isinstance(catalogue, FileCatalogue)):
         return torch.from_numpy(catalogue.read(rows))[None]
-    parts = []
-    with tqdm(desc=f"Features, {name}", total=len(rows), unit="image", mininterval=2, delay=2) as bar:
-        for features in backbone.all_features(catalogue.paths[row] for row in rows):
-            parts.append(features)
-            bar.update(features.shape[1])
-    return torch.cat(parts, 1)
+    return gathered(backbone.all_features(catalogue.paths[row] for row in rows), len(rows), name)
 
 
 def score(
-    model: Model, catalogue: Catalogue, rows: list[int], labels: np.ndarray, features: Tensor, prior: Prior = "balanced"
+    model: FittedModel,
+    catalogue: Catalogue,
+    rows: list[int],
+    labels: np.ndarray,
+    features: Tensor,
+    prior: Prior = "balanced",
 ) -> Scores:
     """Predictions are made first, from the features alone."""
     priors = torch.stack([model.prior(prior), model.prior("training")])[:, None]  # one pass serves both
@@ -45,7 +45,7 @@ def score(
         found = *model.classifier.probabilities(chunk, priors), model.classifier.baseline(chunk)
         for part, probabilities in zip(parts.values(), found, strict=True):
             part.append(answers([together(probabilities)]))
-    made = {name: joined(part) for name, part in parts.items()}
+    made = {name: concatenated(part) for name, part in parts.items()}
     return Scores(
         model,
         labels,
@@ -87,7 +87,7 @@ def evaluate(
     print(f"{summary(scores)}\n{note}")
 
 
-def _catalogue(model: Model, data: Path, root: Path | None) -> Catalogue:
+def _catalogue(model: FittedModel, data: Path, root: Path | None) -> Catalogue:
     if data.suffix.lower() in EMBEDDINGS:
         catalogue = read_embeddings(data, model.classes)
         model.embeddings(catalogue.read([0]), f"A row of {data}")

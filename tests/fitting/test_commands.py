@@ -14,7 +14,7 @@ from PIL import Image
 
 import aes
 from aes import cli, runtime
-from aes.own import fit
+from aes.fitting import fit
 from tests.helpers import tiny_weights, write_images
 
 CLASSES = {"=1+1": (40, (220, 0, 0)), "<b>grün&": (15, (0, 220, 0)), "青": (5, (0, 0, 220)), "lone": (1, (9, 9, 9))}

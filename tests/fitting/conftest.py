@@ -1,6 +1,6 @@
 import pytest
 
-from aes.own import classifier
+from aes.fitting import classifier
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from aes.data.batches import stream
 from aes.errors import AesError
-from aes.own.model import Model, load_model
-from aes.own.prior import Prior
+from aes.fitting.model import FittedModel, load_model
+from aes.fitting.prior import Prior
 from aes.storage import atomic
 
 TOLERANCE = 2e-3  # in any probability
@@ -27,7 +27,7 @@ class Whole(nn.Module):
 
     log_prior: Tensor
 
-    def __init__(self, model: Model, prior: Tensor) -> None:
+    def __init__(self, model: FittedModel, prior: Tensor) -> None:
         super().__init__()
         self.classifier = model.classifier
         self.encoder = model.backbone.encoder if model.backbone else nn.Identity()
@@ -39,7 +39,7 @@ class Whole(nn.Module):
         return (self.classifier(torch.stack([self.encoder(view) for view in views])) + self.log_prior).softmax(-1)
 
 
-def _examples(model: Model, count: int) -> Tensor:
+def _examples(model: FittedModel, count: int) -> Tensor:
     """Smooth random images, or embeddings spread like the training set's."""
     generator, rescale = stream("export", count), model.classifier.rescale
     if model.backbone:

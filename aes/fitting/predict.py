@@ -15,10 +15,10 @@ from aes.data.folders import images_under
 from aes.data.images import unreadable
 from aes.data.sheets import as_text
 from aes.errors import AesError
+from aes.fitting.data import EMBEDDINGS, read_arrays
+from aes.fitting.model import FittedModel, load_model
+from aes.fitting.prior import Prior
 from aes.fusion.panels import ROWS
-from aes.own.data import EMBEDDINGS, read_arrays
-from aes.own.model import Model, load_model
-from aes.own.prior import Prior
 from aes.storage import atomic
 
 HEADER = "path", "label", "confidence"
@@ -79,12 +79,12 @@ def _opened(out: Path | None) -> Iterator[TextIO]:
         yield file
 
 
-def _cells(model: Model, probabilities: Tensor, ranks: int) -> Iterator[list[str]]:
+def _cells(model: FittedModel, probabilities: Tensor, ranks: int) -> Iterator[list[str]]:
     for values, classes in zip(*(part.tolist() for part in probabilities.topk(ranks)), strict=True):
         yield [cell for p, c in zip(values, classes, strict=True) for cell in (as_text(model.classes[c]), f"{p:.4f}")]
 
 
-def _blocks(model: Model, inputs: Sequence[str]) -> Iterator[tuple[list[str], Sequence[AesError | None], Tensor]]:
+def _blocks(model: FittedModel, inputs: Sequence[str]) -> Iterator[tuple[list[str], Sequence[AesError | None], Tensor]]:
     if not any(name.lower().endswith(EMBEDDINGS) for name in inputs):
         yield from model.needs_backbone().features(_paths(inputs))
         return

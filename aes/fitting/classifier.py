@@ -16,10 +16,10 @@ from aes.heads.geometry import Geometry
 from aes.heads.model import Heads
 from aes.heads.panel import Panel
 from aes.heads.probe import Rescale, probed
+from aes.heads.runs import stage2_run
 from aes.heads.train import train_runs
 from aes.losses.base import Task
 from aes.params import shipped
-from aes.pipeline.variants import stage2_run
 
 LEAST_STEPS = 400  # of Stage 2; a small data set gets more epochs
 

@@ -13,9 +13,9 @@ from aes.data.catalogue import flat
 from aes.data.listing import check_classes
 from aes.data.splits import hold_out_validation, shuffled
 from aes.errors import AesError
-from aes.own.classifier import FeatureClassifier, default_run
-from aes.own.data import POOL, embedded
-from aes.own.prior import Prior, prior_weights
+from aes.fitting.classifier import FeatureClassifier, default_run
+from aes.fitting.data import POOL, embedded
+from aes.fitting.prior import Prior, prior_weights
 
 
 class AesClassifier(ClassifierMixin, BaseEstimator):

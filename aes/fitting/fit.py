@@ -12,12 +12,12 @@ from aes.data.catalogue import flat
 from aes.data.sources import listed
 from aes.data.splits import split
 from aes.errors import AesError
-from aes.own.classifier import FeatureClassifier, default_run
-from aes.own.data import EMBEDDINGS, POOL, image_listing, read_embeddings
-from aes.own.evaluate import features_of, score
-from aes.own.model import MANIFEST, WEIGHTS, Backbone, Model
-from aes.own.output import new_folder
-from aes.own.report import REPORT_FILES, summary, write_report, write_splits
+from aes.fitting.classifier import FeatureClassifier, default_run
+from aes.fitting.data import EMBEDDINGS, POOL, image_listing, read_embeddings
+from aes.fitting.evaluate import features_of, score
+from aes.fitting.model import MANIFEST, WEIGHTS, Backbone, FittedModel
+from aes.fitting.output import new_folder
+from aes.fitting.report import REPORT_FILES, summary, write_report, write_splits
 
 LARGEST = 224  # pixels, unless asked for: some models' own size is 518, and five times the work
 
@@ -55,7 +55,7 @@ def fit(
         train, validation = ((found[name], torch.from_numpy(parts[name][1])) for name in ("train", "val"))
         seen = b"".join(catalogue.fingerprints[row] for name in ("train", "val") for row in parts[name][0])
         prints = torch.tensor(np.frombuffer(seen, np.uint8)).view(-1, 16)
-        model = Model(catalogue.classes, FeatureClassifier.fit(*train, *validation, run), network, prints)
+        model = FittedModel(catalogue.classes, FeatureClassifier.fit(*train, *validation, run), network, prints)
         model.save(folder)
         scores = score(model, catalogue, *parts["test"], found["test"])
         write_splits(folder / "splits.csv", catalogue, parts)
