@@ -244,6 +244,7 @@ benchmarks:
   cifar100:  # CIFAR-100-LT, sized for two CPU cores
     source: cifar100
     studies: [standard, ingredients, accuracy_time]
+    recorded_ood: cifar10-test  # the outliers of its records, shown while `ood` is empty; new rows need that folder
     ratios: [100, 50, 10]
     seeds: [0, 1, 2]
     validation: 20

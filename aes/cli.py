@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from typing import Any
 from aes.arguments import command
 from aes.errors import AesError
 from aes.fitting import commands as fitting
+from aes.results import commands as results
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -20,25 +22,27 @@ def _parser() -> argparse.ArgumentParser:
     fitting.add_commands(commands)
     init = command(commands, "init", "aes.scaffold:init", "start a project with the Snakemake and DVC workflow")
     init("folder", type=Path, metavar="DIR")
-    run = command(commands, "run", "aes.pipeline.start:run_directly", "run the workflow without Snakemake or DVC")
-    run("targets", nargs="*", default=["all"], help="all (the default), stage1, heads, or studies such as table07")
-    run("--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override params.yaml")
+    results.add_commands(commands)
     speed = command(commands, "speed", "aes.speed.table:write_table", "time aes against plain PyTorch")
     speed("names", nargs="*", metavar="CASE", help="default: every case")
     speed("--out", dest="path", type=Path, default=Path("results/speed.csv"))
     scale = command(commands, "scale", "aes.speed.scale:write_scale", "measure Stage 2 at iNaturalist's size")
     scale("--out", dest="path", type=Path, default=Path("results/scale.csv"))
-    job = command(commands, "job", "aes.pipeline.execute:execute", "run one planned job, as the workflow's rules do")
-    job("description", type=Path)
-    job("log_file", type=Path)
-    job("--worker", action="store_true", help=argparse.SUPPRESS)
     return parser
+
+
+def _prefer_the_checkout(argv: Sequence[str] | None) -> None:
+    """In a checkout, jobs import its own aes/, as Snakemake does. So must the command that plans them."""
+    if Path("aes/cli.py").is_file() and not Path("aes/cli.py").samefile(__file__) and not sys.flags.safe_path:
+        os.execv(sys.executable, [sys.executable, "-m", "aes", *(sys.argv[1:] if argv is None else argv)])
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments: dict[str, Any] = vars(_parser().parse_args(argv))
     module, function = arguments.pop("function").split(":")
     on_own_data = module.startswith("aes.fitting")
+    if module.startswith(("aes.pipeline", "aes.results")):
+        _prefer_the_checkout(argv)
     try:
         logging.basicConfig(format="%(message)s")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written output is removed

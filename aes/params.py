@@ -11,9 +11,9 @@ from ruamel.yaml import YAML, YAMLError
 
 from aes import config
 from aes.errors import AesError
+from aes.template import shipped_files
 
 S = TypeVar("S", bound=BaseModel)
-TEMPLATE = Path(__file__).parent / "template"  # the project that `aes init` copies
 
 
 def read_yaml(source: Path | str) -> Any:
@@ -42,6 +42,14 @@ def merged(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str,
             merged(below if isinstance(below, Mapping) else {}, value) if isinstance(value, Mapping) else value
         )
     return result
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested mappings as one, with dotted keys."""
+    found: dict[str, Any] = {}
+    for key, value in values.items():
+        found |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return found
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -94,7 +102,7 @@ def shipped(overrides: Mapping[str, Any] | None = None, where: str = "the argume
 
 @cache
 def _template() -> config.Params:
-    return load_params(TEMPLATE / "params.yaml", {"benchmark": "folder"})
+    return load_params(shipped_files()["params.yaml"], {"benchmark": "folder"})
 
 
 def changed(params: config.Params, overrides: Mapping[str, Any], where: str) -> config.Params:

@@ -6,24 +6,18 @@ from pathlib import Path
 
 from aes.errors import AesError
 from aes.fitting.output import occupied
-from aes.params import TEMPLATE
+from aes.results.experiments import ALWAYS, SETTINGS, settings_file
+from aes.storage import write_bytes, write_text
+from aes.template import shipped_files
 
 
 def init(folder: Path) -> None:
     """DVC's experiments need a first commit, so one is made."""
     if occupied(folder):
         raise AesError(f"{folder} exists and is not empty. Name a new folder.")
-    shutil.copytree(
-        TEMPLATE,
-        folder,
-        ignore=shutil.ignore_patterns("__pycache__"),
-        copy_function=shutil.copyfile,
-        dirs_exist_ok=True,
-    )
-    for hidden in sorted(folder.rglob("dot.*"), reverse=True):  # packaging tools drop names that start with a dot
-        hidden.rename(hidden.with_name(hidden.name.removeprefix("dot")))
-    # Under its own name, DVC would take the template for a pipeline.
-    (folder / "dvc.yaml.in").rename(folder / "dvc.yaml")
+    for name, file in shipped_files().items():
+        write_bytes(folder / name, file.read_bytes())
+    write_text(folder / SETTINGS, settings_file(list(ALWAYS)))
 
     def git(*arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(["git", "-C", folder, *arguments], capture_output=True, text=True)

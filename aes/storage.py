@@ -32,8 +32,15 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def keyed(folder: Path, key: str) -> Path:
-    return folder / f"{key}.safetensors"
+def write_bytes(path: Path, content: bytes) -> None:
+    """A file that holds this already is left alone."""
+    if not (path.is_file() and path.read_bytes() == content):
+        with atomic(path) as partial:
+            partial.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def save(path: Path, tensors: Mapping[str, Any], **notes: Any) -> None:

@@ -1,27 +1,17 @@
 """The typed form of workflow/studies.yaml: what each table and figure needs."""
 
-from typing import Any, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from aes.config import Settings
+from aes.config.base import module_in
+from aes.errors import AesError
+from aes.report.layouts import FIGURES, TABLES
 
-Measure = Literal[
-    "audit",
-    "class_weights",
-    "confidence",
-    "curves",
-    "engagement",
-    "gradients",
-    "members",
-    "prediction_time",
-    "routing",
-    "stage2_time",
-    "training",
-    "trust",
-    "uncertainty",
-]
-
+Measure = Annotated[str, module_in("measures", "NEEDS")]
+METHODS = "methods"  # among a study's variants, it stands for every method of params.yaml
 Kind = Literal["heads", "plus", "ce", "logit_adjusted", "tlc", "method", "none"]
 
 
@@ -57,11 +47,11 @@ class Claim(Settings):
 
 
 class Study(Settings):
-    file: str
+    file: Annotated[str, Field(pattern=r"^\w[\w-]*$")]
     title: str
     caption: str
-    table: str = ""  # a layout in aes.report.tables
-    figure: str = ""  # a layout in aes.report.figures
+    table: str = ""  # a layout in aes.report.layouts
+    figure: str = ""
     ratios: Literal["first", "all"] = "first"
     seeds: Literal["first", "all"] = "all"
     test: bool = True  # False: scored on validation only
@@ -72,21 +62,40 @@ class Study(Settings):
     claims: tuple[Claim, ...] = ()
     measures: tuple[Measure, ...] = ()
 
+    @model_validator(mode="after")
+    def _has_a_layout(self) -> Self:
+        if bool(self.table) == bool(self.figure):
+            raise ValueError("needs either a table or a figure")
+        kind, layout, known = ("table", self.table, TABLES) if self.table else ("figure", self.figure, FIGURES)
+        if layout not in known:
+            raise ValueError(f"{kind} should be one of {', '.join(known)}, but is {layout!r}")
+        return self
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """Variants that its layout shows, though they are not its rows."""
+        return ("logit_adjusted",) if self.table == "audit" else ()
+
 
 class Studies(Settings):
     variants: dict[str, Variant]
     studies: dict[str, Study]
 
-    @model_validator(mode="after")
-    def _variants_exist(self) -> Self:
+    def with_methods(self, methods: Iterable[str]) -> Self:
+        """With a variant for each method that has none, and `methods` spelled out."""
+        variants, rows = dict(self.variants), []
+        for name in methods:
+            variants.setdefault(name, Variant(label=name, model="method", metric=True))
+            rows += [name, *(key for key, other in variants.items() if other.method == name and not other.published)]
+        studies = {}
         for name, study in self.studies.items():
-            used = {*study.variants, *(v for grid in study.grids for v in grid.of)}
-            used |= {v for claim in study.claims for v in (claim.variant, claim.than)}
-            if unknown := used - self.variants.keys():
-                raise ValueError(f"study {name} uses {', '.join(sorted(unknown))}, which is not a variant")
-            if bool(study.table) == bool(study.figure):
-                raise ValueError(f"study {name} needs either a table or a figure")
-        return self
+            listed = [row for each in study.variants for row in (rows if each == METHODS else [each])]
+            used = {*listed, *study.beside, *(each for grid in study.grids for each in grid.of)}
+            used |= {each for claim in study.claims for each in (claim.variant, claim.than)}
+            if unknown := used - variants.keys():
+                raise AesError(f"The study {name} uses {', '.join(sorted(unknown))}, which is not a variant.")
+            studies[name] = study.model_copy(update={"variants": tuple(dict.fromkeys(listed))})
+        return type(self)(variants=variants, studies=studies)
 
 
 class Row(Settings):
@@ -99,28 +108,4 @@ class Row(Settings):
     setting: str = ""
     value: Any = None
     in_use: bool = False  # whether `value` is the one in params.yaml
-
-
-class Sheet(Settings):
-    """A study as planned for one benchmark."""
-
-    name: str
-    study: Study
-    ratios: tuple[str, ...]
-    rows: tuple[Row, ...]
-
-
-class Entry(Settings):
-    """One row's answers at one ratio and seed: where they are, and what is measured of them."""
-
-    ratio: str
-    variant: str
-    seed: int
-    source: str  # the input that holds the answers
-    id: str
-    heads: tuple[str, ...] = ()
-    backbone: str = ""  # ends the names of its backbone's inputs
-    trained: tuple[str, ...] = ()  # the inputs that hold its networks
-    test: bool = True
-    metric: bool = False
-    measures: tuple[Measure, ...] = ()
+    mark: str = ""  # after its name, in a table

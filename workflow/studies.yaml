@@ -23,7 +23,7 @@ variants:
   head_los: {label: LOS head, metric: true, set: {stage2.heads: [los]}}
   head_ars: {label: ARS head, metric: true, set: {stage2.heads: [ars]}}
 
-  # End-to-end methods, each with a network of its own.
+  # Labels for the end-to-end methods. In a study, `methods` stands for all those of params.yaml.
   ce_resnet32: {label: CE, model: method, metric: true}
   ce_drw: {label: CE-DRW, model: method, metric: true}
   ldam_drw: {label: LDAM-DRW, model: method, metric: true}
@@ -177,9 +177,7 @@ studies:
     table: scores
     ratios: all
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
-      head_ars,
-      ce_resnet32, ce_drw, ldam_drw, bs, kps, bcl, shike, los, ride, sade, sade_adapted, balpoe, mdcs, lade, mislas, lsc,
-      prl, proco, concutmix, featrecon, glmc, tlc, ts_mof, aes, aes_plus, aes_plus_one]
+      head_ars, methods, tlc, ts_mof, aes, aes_plus, aes_plus_one]
 
   table02:
     file: table02_large
@@ -199,7 +197,7 @@ studies:
     file: table04_training_time
     title: "Table 4: training time and memory"
     caption: >-
-      One run each, timed alone, with validation after every epoch. Stage 1 is scaled up from a few steps. Our Stage 2
+      One run each, timed alone, with validation after every epoch. Stage 1 is the time that its epochs took. Our Stage 2
       reads cached features, and its memory is the process's peak (resident on a CPU). The paper's are on an A800.
     table: stage2_time
     needs: stage1
@@ -223,9 +221,7 @@ studies:
     caption: Overall accuracy. The large data sets are read from those benchmarks' records, where they exist.
     table: recent
     ratios: all
-    variants: [
-      ce_resnet32, ce_drw, ldam_drw, bs, kps, bcl, shike, los, ride, sade, sade_adapted, balpoe, mdcs, lade, mislas, lsc,
-      prl, proco, concutmix, featrecon, glmc, tlc, aes, aes_plus, aes_plus_one]
+    variants: [methods, tlc, aes, aes_plus, aes_plus_one]
 
   table07:
     file: table07_combinations
@@ -347,9 +343,7 @@ studies:
     caption: Our runs only. Points are means, and whiskers one standard deviation.
     figure: groups
     ratios: all
-    variants: [ce, logit_adjusted, head_los,
-      ce_resnet32, ce_drw, ldam_drw, bs, kps, bcl, shike, los, ride, sade, sade_adapted, balpoe, mdcs, lade, mislas, lsc,
-      prl, proco, concutmix, featrecon, glmc, tlc, ts_mof, aes, aes_plus]
+    variants: [ce, logit_adjusted, head_los, methods, tlc, ts_mof, aes, aes_plus]
 
   figure03:
     file: figure03_confidence
@@ -414,9 +408,7 @@ studies:
       The same split, training loop and metrics, and the last epoch. Time is that of the training epochs. A row that
       adapts to test images reads no label, and its validation score is from before adapting.
     table: timed
-    variants: [
-      ce_resnet32, ce_drw, ldam_drw, bs, kps, bcl, shike, los, ride, sade, sade_adapted, balpoe, mdcs, lade, mislas, lsc,
-      prl, proco, concutmix, featrecon, glmc, tlc, ldam_drw_published]
+    variants: [methods, tlc, ldam_drw_published]
     measures: [training]
 
   ingredients:

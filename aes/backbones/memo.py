@@ -16,7 +16,7 @@ class Memo:
     def __init__(self, folder: Path, extract: Callable[[Tensor], Tensor]) -> None:
         self.folder, self.extract = folder, extract
         self.known: dict[str, Tensor] = {}
-        for file in sorted(folder.glob("*.safetensors")):
+        for file in filter(storage.intact, sorted(folder.glob("*.safetensors"))):
             tensors, notes = storage.load(file)
             self.known.update(zip(notes["images"], tensors["features"], strict=True))
 

@@ -69,7 +69,7 @@ def train(
     means = {name: torch.zeros_like(value) for name, value in weights.items() if averaged and value.is_floating_point()}
     parts = {"model": weights, "momentum": optimiser.velocities, "mean": means}
     state = {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()}
-    losses, seconds = _restore(state, resume) if resume and resume.exists() else ([], 0.0)
+    losses, seconds = _restore(state, resume) if resume and storage.intact(resume) else ([], 0.0)
     feed, objective = Feed(images, labels, model.views, augmentation, device, rank, processes), shared_loss(model)
 
     def step(scale: float, progress: Tensor, *batch: Tensor) -> None:

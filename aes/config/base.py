@@ -23,7 +23,7 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 @cache
 def modules_in(package: str, provides: str) -> list[str]:
     """The modules in `aes/<package>/` that define a name, so that a new one needs no registration."""
-    defined = re.compile(rf"^(def {provides}\(|{provides}( =|:)|from .* import (.* )?{provides}\b)", re.MULTILINE)
+    defined = re.compile(rf"^(def {provides}\(|{provides}( =|:|,)|from .* import (.* )?{provides}\b)", re.MULTILINE)
     files = (Path(__file__).parents[1] / package).glob("*.py")
     return sorted(file.stem for file in files if defined.search(file.read_text("utf-8")))
 

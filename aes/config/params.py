@@ -32,7 +32,7 @@ class Plugin(Settings):
 
 
 class Benchmark(Settings):
-    source: Literal["digits", "cifar10", "cifar100", "folder", "imagenet-lt", "inat2018"]
+    source: Annotated[str, module_in("data/formats", "find")]
     studies: Annotated[Names, Field(min_length=1)] = ("standard",)
     ratios: Annotated[tuple[Annotated[Positive, Field(ge=1)] | Literal["natural"], ...], Field(min_length=1), Distinct]
     seeds: Annotated[tuple[Whole, ...], Field(min_length=1), Distinct]
@@ -48,6 +48,7 @@ class Benchmark(Settings):
     stage2: Schedule
     tlc: TlcMethod | None = None
     comparison: Comparison = Comparison()
+    recorded_ood: Text = ""  # the outliers' folder, by name, whose records are shown while `ood` is empty
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -56,9 +57,6 @@ class Benchmark(Settings):
         for ratio in self.ratios:
             if ratio != "natural" and ratio > self.split.largest:
                 raise ValueError(f"ratio {ratio:g} leaves the last class no image; the limit is split.largest")
-        size = {"digits": 8, "cifar10": 32, "cifar100": 32}.get(self.source)
-        if size and (self.split.image_size, self.split.centre, self.split.stream) != (size, 1, False):
-            raise ValueError(f"split.image_size should be {size} for {self.source}, with no centre or stream")
         return self
 
     @model_validator(mode="after")

@@ -154,19 +154,3 @@ class Run(Settings):
     momentum: float
     seed: int
     snapshots: bool = False  # keep every epoch's weights
-
-
-class Evaluation(Settings):
-    """A trained run and the rule that fuses its heads."""
-
-    run: str
-    fusion: Choice
-    validation: int
-
-
-class Blend(Settings):
-    """The run on each expert, and how `aes_plus` fuses them."""
-
-    runs: tuple[str, ...]
-    settings: AesPlus
-    validation: int

@@ -1,21 +1,31 @@
 """From params.yaml to a Stage 2 run and its fusion rule. Imports no torch."""
 
+from typing import Any
+
 from aes.config import Choice, HeadChoice, Params, Run, Settings
 
 
+def section(params: Params, name: str) -> dict[str, Any]:
+    """A module's section of params.yaml, if it has one."""
+    found = getattr(params, name, None)
+    return found.model_dump(mode="json") if isinstance(found, Settings) else {}
+
+
 def choice(params: Params, name: str) -> Choice:
-    """A module's name and its section of params.yaml, if it has one."""
-    section = getattr(params, name, None)
-    settings = section.model_dump(mode="json") if isinstance(section, Settings) else {}
-    return Choice(
-        name=name, settings=settings | ({"projector": params.selected.stage2.projector} if name == "bcl" else {})
-    )
+    projector = {"projector": params.selected.stage2.projector} if name == "bcl" else {}
+    return Choice(name=name, settings=section(params, name) | projector)
 
 
 def head_choice(params: Params, name: str) -> HeadChoice:
     if plugin := params.plugins.get(name):
         return HeadChoice(name=name, settings=plugin.settings, plugin=plugin.module)
     return HeadChoice(**choice(params, name).model_dump())
+
+
+def _rate(params: Params, head: str) -> float:
+    """A head with no rate takes the CE head's, since the adapter's may be far too small to train it."""
+    rates = params.selected.stage2.rates
+    return rates.get(head) or rates.get("ce") or rates["adapter"]
 
 
 def stage2_run(params: Params, seed: int, without: str = "") -> Run | None:
@@ -26,7 +36,7 @@ def stage2_run(params: Params, seed: int, without: str = "") -> Run | None:
     schedule, alone = params.selected.stage2, len(heads) == 1
     return Run(
         heads=tuple(head_choice(params, head) for head in heads),
-        rates=tuple(schedule.rates.get(head, schedule.rates["adapter"]) for head in heads),
+        rates=tuple(_rate(params, head) for head in heads),
         adapter_rate=schedule.rates["adapter"],
         adapter_width=params.stage2.adapter_width,
         gradients=choice(params, "summed" if alone else params.stage2.gradients),

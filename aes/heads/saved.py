@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from torch import Tensor
+
 from aes import storage
 from aes.config import Run
 from aes.heads.cache import Cache
@@ -9,10 +11,10 @@ from aes.heads.model import Heads
 from aes.heads.train import Trained
 
 
-def save_run(path: Path, run: Run, trained: Trained) -> None:
+def run_tensors(trained: Trained) -> dict[str, Tensor]:
+    """They are saved with the note `run`."""
     tensors = {f"model.{name}": value for name, value in trained.model.state_dict().items()}
-    tensors |= {f"history.{name}": value for name, value in trained.history.items()}
-    storage.save(path, tensors, run=run.model_dump(mode="json"))
+    return tensors | {f"history.{name}": value for name, value in trained.history.items()}
 
 
 def load_run(path: Path, cache: Cache) -> tuple[Run, Trained]:

@@ -25,6 +25,9 @@ class EndToEnd(Model):
 
     `loss` is the objective. `forward` returns outputs [N, ...] that can be averaged over an image's
     views, and `decide` turns them into a prediction, one image at a time.
+
+    The module sets `TWO_STAGES = True` if its recipe has a `later`. It takes its own section of params.yaml, if there
+    is one, or else the settings that it lists in `CONSTANTS`.
     """
 
     def begin_later(self) -> None:

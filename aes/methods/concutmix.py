@@ -10,7 +10,7 @@ from aes.config import Recipe
 from aes.data.mixing import box_mask, mixed_targets
 from aes.data.views import Labelled, View
 from aes.losses import bcl
-from aes.methods.parts import SIMCLR, WithHead
+from aes.methods.parts import PROJECTOR, SIMCLR, WithHead
 
 NEAREST = 30  # prototypes in a semantic label
 
@@ -31,7 +31,7 @@ class ConCutMix(WithHead):
     def __init__(
         self, recipe: Recipe, counts: Tensor, adjustment: float, semantic_weight: float, switch: float, **settings: Any
     ) -> None:
-        super().__init__(recipe, counts, **settings)
+        super().__init__(recipe, counts, **{"projector": PROJECTOR} | settings)
         self.adjustment, self.semantic_weight, self.switch = adjustment, semantic_weight, switch
         self.register_buffer("counts", counts.float())
 
@@ -50,3 +50,4 @@ class ConCutMix(WithHead):
 
 
 METHOD = ConCutMix
+CONSTANTS = "bcl.classifier_weight", "bcl.contrastive_weight", "bcl.temperature"

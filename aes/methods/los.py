@@ -19,3 +19,4 @@ class LOS(WithHead):
 
 
 METHOD = LOS
+TWO_STAGES = True

@@ -48,3 +48,4 @@ class MiSLAS(Single):
 
 
 METHOD = MiSLAS
+TWO_STAGES = True

@@ -15,6 +15,7 @@ from aes.losses.layers import Cosine, mlp, unit
 from aes.methods.base import EndToEnd
 
 PRIOR_SHARE = 0.05  # of RIDE's diversity temperature that follows the class prior
+PROJECTOR = 512, 128  # the hidden and output widths of a contrastive embedding
 SIMCLR = View({"pad": 0, "rotate": 0, "min_area": 0.2, "policy": "colour", "cutout": 0})
 
 
@@ -107,7 +108,7 @@ class Contrastive(Single):
     """A logit-adjusted classifier on one view, and a `contrast` of the unit embeddings of two more."""
 
     views = View(), SIMCLR, SIMCLR
-    hidden, embedding = 512, 128
+    hidden, embedding = PROJECTOR
 
     def __init__(self, recipe: Recipe, counts: Tensor, weight: float) -> None:
         super().__init__(recipe, counts)

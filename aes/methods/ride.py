@@ -88,3 +88,4 @@ class RIDE(CosineExperts):
 
 
 METHOD = RIDE
+TWO_STAGES = True

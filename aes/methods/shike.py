@@ -54,3 +54,5 @@ class SHIKE(Method):
 
 
 METHOD = SHIKE
+TWO_STAGES = True
+CONSTANTS = "shike.scale", "shike.distillation_weight"  # its experts and its switch are its own

@@ -1,109 +1,74 @@
-"""Finding and checking the user's data before any job starts."""
+"""Finding and checking the user's files before any job starts."""
 
-import logging
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from aes.config import Params
 from aes.data.folders import images_under
-from aes.data.layouts import list_images
-from aes.data.listing import Listing, every_path
+from aes.data.formats import Found, module_of
+from aes.digests import files_digest, home
 from aes.errors import AesError
-from aes.pipeline.job import External
-from aes.pipeline.keys import digest, files_key
-
-log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Cifar:
-    folder: str
-    archive: str
-    classes: int
-    sizes: dict[str, int]
+class External(NamedTuple):
+    """An input that no job makes."""
+
+    role: str
+    id: str  # stands for its contents, wherever they are
+    name: str = ""  # for captions; never a path
+    path: Path | None = None
+
+    def note(self) -> dict[str, str]:
+        return {"digest": self.id, "name": self.name}
 
 
-CIFAR = {
-    "cifar10": Cifar("cifar-10-batches-py", "cifar-10-python.tar.gz", 10, {"train": 5000, "test": 1000}),
-    "cifar100": Cifar("cifar-100-python", "cifar-100-python.tar.gz", 100, {"train": 500, "test": 100}),
-}
-
-
-def home() -> Path:
-    """The project's folder. DVC runs queued experiments in a copy, and names the original in DVC_ROOT."""
-    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
-
-
-def _user_path(text: str) -> Path:
+def user_path(text: str) -> Path:
     return (home() / os.path.expanduser(text)).resolve()
 
 
-def _files(root: Path, paths: list[str]) -> External:
-    try:
-        return External(root, files_key(root, paths, home() / "work" / "fingerprints"))
-    except OSError as error:
-        raise AesError(f"Cannot read {error.filename}: {error.strerror}. Restore or remove it.") from error
+class Inputs:
+    """An input whose role is `noted` is taken at its word, and its files are not looked for."""
 
+    def __init__(self, params: Params, noted: Mapping[str, Mapping[str, str]]) -> None:
+        self.params = params
+        self.used = {role: External(role, note["digest"], note["name"]) for role, note in noted.items()}
 
-def find_data(params: Params) -> tuple[str, External | None]:
-    """The data's layout, as the dataset step names it, and its place."""
-    source = params.selected.source
-    if source == "digits":
-        if params.data:
-            log.warning("The %s benchmark does not read `data`. Set `benchmark` to use it.", params.benchmark)
-        return "bundled", None
-    if source in CIFAR:
-        # torchvision checks the official checksums, so every accepted archive has the same contents.
-        if not params.data:
-            return "download", External(home() / "work" / "downloads", "official")
-        root = _user_path(params.data)
-        root = root.parent if root.name in (CIFAR[source].folder, CIFAR[source].archive) and root.exists() else root
-        if (root / CIFAR[source].folder).is_dir():
-            return "archive", External(root, "official")
-        if (root / CIFAR[source].archive).is_file():
-            return "download", External(root, "official")  # unpacks the archive that it finds
-    elif not params.data:
-        raise AesError(f"The {params.benchmark} benchmark reads images from disk. Name them with data=DIR.")
-    root = _user_path(params.data)
-    if params.selected.split.order == "archive":
-        raise AesError("split.order `archive` needs the official CIFAR archive. With class folders, use `name`.")
-    listing = list_images(root, source)
-    if source in CIFAR:
-        _check_cifar(listing, source, root)
-    # A label file can move an image to another class without touching it.
-    sizes = [(part, name, len(paths)) for part, classes in listing.items() for name, paths in classes.items()]
-    files = _files(root if root.is_dir() else root.parent, every_path(listing))
-    return "folders", External(root, digest(files.key, sizes))
+    def _once(self, role: str, name: str, find: Callable[[], tuple[Path | None, str]]) -> External:
+        if role not in self.used:
+            path, digest = find()
+            self.used[role] = External(role, digest, name, path)
+        return self.used[role]
 
+    @cached_property
+    def found(self) -> Found:
+        params, b = self.params, self.params.selected
+        return import_module(module_of(b.source)).find(user_path(params.data) if params.data else None, b.split)
 
-def _check_cifar(listing: Listing, source: str, root: Path) -> None:
-    """Other images must not be reported under CIFAR's name."""
-    cifar, remedy = CIFAR[source], f"Complete the copy of {source}, or use benchmark=folder for other images."
-    if "val" in listing:
-        raise AesError(f"{root} has a validation folder, which {source} has not. Remove it, or use benchmark=folder.")
-    for part, size in cifar.sizes.items():
-        classes = listing.get(part, {})
-        if len(classes) != cifar.classes:
-            raise AesError(f"{root} has {len(classes)} {part} classes, not {cifar.classes}. {remedy}")
-        for name, paths in classes.items():
-            if len(paths) != size:
-                raise AesError(f"{root} has {len(paths)} {part} images of {name!r}, not {size}. {remedy}")
+    @property
+    def data(self) -> External:
+        return self._once("data", self.params.selected.source, lambda: self.found[:2])
 
+    @property
+    def outliers(self) -> External | None:
+        """None stands for the images that ship with scikit-learn."""
+        if not (self.params.ood or "ood" in self.used):
+            recorded = self.params.selected.recorded_ood
+            return External("ood", recorded, recorded) if recorded else None
+        root = user_path(self.params.ood)
 
-def find_outliers(params: Params) -> External | None:
-    if not params.ood:
-        return None
-    root = _user_path(params.ood)
-    if not root.is_dir() or not (paths := list(images_under(str(root)))):
-        raise AesError(f"There are no images in {root}. Set `ood` to a folder of images, or leave it empty.")
-    return _files(root, paths)
+        def find() -> tuple[Path, str]:
+            if not root.is_dir() or not (paths := list(images_under(str(root)))):
+                raise AesError(f"There are no images in {root}. Set `ood` to a folder of images, or leave it empty.")
+            return root, files_digest(root, paths)
 
+        return self._once("ood", root.name, find)
 
-def find_weights(text: str) -> External:
-    """A checkpoint that the user names."""
-    return find_file(_user_path(text))
-
-
-def find_file(path: Path) -> External:
-    return _files(path.resolve(), [str(path.resolve())])
+    def weights(self, text: str, role: str) -> External:
+        path = user_path(text)
+        if (known := self.used.get(role)) and known.path not in (None, path):
+            raise AesError(f"{known.path} and {path} would both be recorded as the {role}. Rename one.")
+        return self._once(role, path.name, lambda: (path, files_digest(path, [str(path)])))

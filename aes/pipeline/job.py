@@ -1,96 +1,81 @@
-"""A unit of work, named by a key of everything that decides its output."""
+"""A unit of work. Its id stands for its settings and data, and its key for those and its source."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter
 
-from aes.pipeline.keys import code_key, digest
-from aes.storage import keyed
+from aes.digests import digest
+from aes.source import Source
 
-FOLDER_STEPS = ("records", "tables", "figures", "report")  # their outputs mirror results/<benchmark>/
+if TYPE_CHECKING:
+    from aes.pipeline.inputs import External
 
-
-def output_path(store: Path, step: str, key: str) -> Path:
-    return store / step / key if step in FOLDER_STEPS else keyed(store / step, key)
-
-
-def description_path(store: Path, key: str) -> Path:
-    return store / "jobs" / f"{key}.json"
-
-
-@dataclass(frozen=True)
-class External:
-    """An input that no job makes. Its key stands for its contents, wherever they are."""
-
-    output: Path
-    key: str
+RUNNER = "aes.steps.__main__"
+NETWORKS = "backbone", "embed", "method"  # steps whose weights a record names
+SPEC = TypeAdapter(dict[str, Any])
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    store: Path
-    step: str  # a module in aes.steps, and a rule
-    label: str
+    module: str  # in aes.steps or aes.measures
+    ratio: str
     spec: Mapping[str, Any]
     inputs: Mapping[str, "Job | External"] = field(default_factory=dict)
-    plugins: tuple[str, ...] = ()  # modules that the step imports by name
-    unkeyed: Mapping[str, Any] = field(default_factory=dict)  # settings that cannot change the output
-    after: tuple["Job", ...] = ()  # jobs that must come first, though the key does not need theirs
-    extras: tuple[Path, ...] = ()  # files that it writes besides its output, each under a key of its own
-    processes: int = 1
+    plugins: tuple[str, ...] = ()  # modules that it, and the jobs after it, import by name
+    tag: str = ""  # for its file's name
+
+    @property
+    def step(self) -> str:
+        return self.module.rpartition(".")[2]
 
     @cached_property
-    def modules(self) -> list[str]:
-        return sorted({f"aes.steps.{self.step}", *self.plugins})
+    def settings(self) -> dict[str, Any]:
+        """Defaults are left out, so that a new setting changes no id. They count as source."""
+        return SPEC.dump_python(dict(self.spec), mode="json", exclude_defaults=True)
 
     @cached_property
-    def key(self) -> str:
-        upstream = {name: source.key for name, source in self.inputs.items()}
-        return digest(code_key(*self.modules), to_jsonable_python(self.spec), upstream)
+    def id(self) -> str:
+        numbers_alike = json.loads(json.dumps(self.settings), parse_int=float)
+        return digest(self.module, numbers_alike, {name: source.id for name, source in self.inputs.items()})
 
-    @property
-    def output(self) -> Path:
-        return output_path(self.store, self.step, self.key)
+    @cached_property
+    def parents(self) -> dict[str, "Job"]:
+        return {name: source for name, source in self.inputs.items() if isinstance(source, Job)}
 
-    @property
-    def file(self) -> Path:
-        """Where `description` is left for `python -m aes job`."""
-        return description_path(self.store, self.key)
+    @cached_property
+    def ancestry(self) -> list["Job"]:
+        """All that it is made from, each after its own inputs, and then itself."""
+        return [*ancestry(self.parents.values()), self]
 
-    @property
-    def parents(self) -> list["Job"]:
-        return [*(source for source in self.inputs.values() if isinstance(source, Job)), *self.after]
+    @cached_property
+    def networks(self) -> list["Job"]:
+        return [job for job in self.ancestry if job.step in NETWORKS]
 
-    def description(self) -> str:
-        return json.dumps(
-            {
-                "step": self.step,
-                "label": self.label,
-                "spec": to_jsonable_python({**self.spec, **self.unkeyed}),
-                "inputs": {name: str(source.output) for name, source in self.inputs.items()},
-                "output": str(self.output),
-                "processes": self.processes,
-                "modules": self.modules,
-                "code": code_key(*self.modules),
-            }
-        )
+    @cached_property
+    def modules(self) -> frozenset[str]:
+        """Its source is these and all that they import."""
+        later = (name for job in self.ancestry if job is self or job.step != "dataset" for name in job.plugins)
+        return frozenset({RUNNER, self.module, *later})
 
 
-def ancestry(jobs: list[Job]) -> dict[str, Job]:
-    """The jobs and all that they need, by key, each after its inputs."""
-    ordered: dict[str, Job] = {}
+def ancestry(jobs: Iterable[Job]) -> list[Job]:
+    return list({each.id: each for job in jobs for each in job.ancestry}.values())
 
-    def visit(job: Job) -> None:
-        if job.key not in ordered:
-            for parent in job.parents:
-                visit(parent)
-            ordered[job.key] = job
 
-    for job in jobs:
-        visit(job)
-    return ordered
+class Keys:
+    """Jobs' keys under one source. `carried` maps a job's id and code to an earlier code that computes the same."""
+
+    def __init__(self, source: Source, carried: Mapping[tuple[str, str], str]) -> None:
+        self.source, self.carried = source, carried
+        self.of = cache(self._key)
+
+    def code(self, job: Job) -> str:
+        code = self.source.code(job.modules)
+        return self.carried.get((job.id, code), code)
+
+    def _key(self, job: Job) -> str:
+        return digest(job.id, self.code(job), {name: self.of(parent) for name, parent in job.parents.items()})

@@ -1,108 +1,79 @@
-"""Moving a plan's files between work/, the folder that DVC tracks, and results/."""
+"""The jobs' files: in work/, and the trained ones in the folder that DVC tracks too."""
 
-import filecmp
 import logging
 import shutil
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from aes.errors import AesError
-from aes.pipeline.job import Job
-from aes.pipeline.plan import RESULTS, Plan
-from aes.storage import atomic
+from aes import storage
+from aes.pipeline.job import NETWORKS, Job, Keys
+from aes.steps.origin import lineage
 
 log = logging.getLogger(__name__)
 
-UNTRACKED = ("dataset", "outliers", "features")  # large, and quick to make again
+TRACKED = *NETWORKS, "stage2", "classifier", "calibrate", "fuse", "predict"  # the rest are quick to make again
 
 
-def _copy(source: Path, target: Path) -> None:
-    with atomic(target) as partial:
-        if source.is_dir():
-            shutil.copytree(source, partial, ignore=shutil.ignore_patterns(".*"))
-        else:
-            shutil.copyfile(source, partial)
+def copy(source: Path, target: Path) -> None:
+    with storage.atomic(target) as partial:
+        shutil.copyfile(source, partial)
 
 
 class Store:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.results = RESULTS / plan.params.benchmark
-        self.artifacts = self.results / "artifacts"
-        self.lock = FileLock(plan.store / ".lock", thread_local=False)
-        self.absent: set[str] = set()
+    def __init__(self, folder: Path, keys: Keys, artifacts: Path | None = None) -> None:
+        self.folder, self.keys, self.artifacts = folder, keys, artifacts
+        self.has = cache(self._has)
 
-    def acquire(self) -> None:
-        """Runs of one benchmark take turns. The lock dies with its process."""
-        try:
-            self.lock.acquire(timeout=0)
-        except Timeout:
-            log.warning("Waiting for another run of the %s benchmark to end.", self.plan.params.benchmark)
-            self.lock.acquire()
+    def path(self, job: Job) -> Path:
+        name = "-".join(filter(None, [job.ratio and f"ratio{job.ratio}", job.tag, self.keys.of(job)]))
+        return self.folder / job.step / f"{name}.safetensors"
 
-    def _tracked(self) -> dict[Path, Path]:
-        """Each file that DVC keeps, and its place there."""
-        jobs = [job for job in self.plan.jobs.values() if job.step not in UNTRACKED]
-        paths = [path for job in jobs for path in (*job.extras, job.output)]
-        return {path: self.artifacts / path.relative_to(self.plan.store) for path in paths}
+    def weights(self, job: Job) -> dict[str, str]:
+        """The digests of the networks that a job's output was made with, by their ids."""
+        made = lineage(self.path(job))
+        return {network.id: made[network.id]["digest"] for network in job.networks}
 
-    def restore(self) -> None:
-        """Take back whatever `dvc pull` or `dvc checkout` brought, and note what is still missing."""
-        for path, artifact in self._tracked().items():
-            if not path.exists() and artifact.exists():
-                _copy(artifact, path)
-        for job in self.plan.jobs.values():
-            if not all(run.exists() for run in job.extras):
-                job.output.unlink(missing_ok=True)
-        self.absent = {key for key, job in self.plan.jobs.items() if not job.output.exists()}
-        unpulled = self.artifacts.with_suffix(".dvc").exists() and not self.artifacts.exists()
-        if unpulled and any(job.key in self.absent for job in self.plan.backbones):
-            log.warning("%s has not been pulled, so Stage 1 will train. `dvc pull` avoids that.", self.artifacts)
+    def _has(self, job: Job) -> bool:
+        """Whether the output is whole, and was made with the very networks that are here."""
+        if not self._restored(job):
+            return False
+        weights = self.weights(job).items()
+        return all(self.has(each) and self.weights(each).items() <= weights for each in job.networks if each is not job)
 
-    def needs(self, key: str) -> list[Job]:
-        """A job's inputs. A finished job asks for no missing one, whose return would have it deleted and rerun."""
-        if key not in self.plan.jobs:  # a cluster job plans afresh, but runs from its description
-            return []
-        return [job for job in self.plan.jobs[key].parents if key in self.absent or job.key not in self.absent]
+    def _restored(self, job: Job) -> bool:
+        """A damaged file is set aside. A missing one is taken from what `dvc pull` or `dvc checkout` brought."""
+        path = self.path(job)
+        if storage.intact(path):
+            return True
+        artifact = self.artifacts / path.relative_to(self.folder) if self.artifacts else path
+        for damaged in path, artifact:
+            if damaged.exists() and not storage.intact(damaged):
+                log.warning("%s is damaged, and will not be used.", damaged)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(damaged, path.with_suffix(".damaged"))
+        if artifact.exists():
+            copy(artifact, path)
+        return path.exists()
 
-    def describe_jobs(self) -> None:
-        for job in self.plan.jobs.values():
-            with atomic(job.file) as partial:
-                partial.write_text(job.description())
+    def damaged(self, jobs: Iterable[Job]) -> list[Job]:
+        """Those of the tracked jobs whose output was lost to damage."""
+        lost = (job for job in jobs if job.step in TRACKED and not self.has(job))
+        return [job for job in lost if self.path(job).with_suffix(".damaged").exists()]
 
-    def publish(self, only: str = "") -> None:
-        """Make results/<benchmark>/ hold the plan's results and no others, or refresh one study's files."""
-        if not all(job.output.exists() for job in self.plan.results):
-            raise AesError("The plan changed while it ran, so nothing was published. Run the command again.")
-        files = {
-            self.results / file.relative_to(job.output): file
-            for job in self.plan.results
-            for file in job.output.rglob("[!._]*.*")
-            if not only or file.stem == self.plan.studies.studies[only].file
-        }
-        for target, file in files.items():
-            if not (target.exists() and filecmp.cmp(file, target, shallow=False)):
-                _copy(file, target)
-        if only:
-            log.warning("\n".join(map(str, files)))
-            return
-        for study in self.plan.studies.studies.values():
-            for stale in {
-                *self.results.glob(f"tables/{study.file}.*"),
-                *self.results.glob(f"figures/{study.file}.*"),
-            } - {*files}:
-                stale.unlink()
-        self._track()
-        log.warning("Results are in %s; open report.html there.", self.results)
-
-    def _track(self) -> None:
-        tracked = self._tracked()
-        for stale in set(self.artifacts.glob("*/*")) - set(tracked.values()):
-            # It may be the only copy of a pulled checkpoint, so it goes back to the store.
-            if not (kept := self.plan.store / stale.relative_to(self.artifacts)).exists() and stale.name[0] != ".":
-                _copy(stale, kept)
-            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
-        for path, artifact in tracked.items():
-            if path.exists() and not artifact.exists():
-                _copy(path, artifact)
+    def track(self, jobs: Iterable[Job]) -> None:
+        """Make the artifacts those of these jobs. Any other goes back to work/, since it may be the only copy."""
+        assert self.artifacts
+        self.has.cache_clear()
+        paths = (self.path(job) for job in jobs if job.step in TRACKED and self.has(job))
+        kept = {self.artifacts / path.relative_to(self.folder): path for path in paths}
+        for other in set(self.artifacts.glob("*/*.safetensors")) - kept.keys():
+            if not (back := self.folder / other.relative_to(self.artifacts)).exists():
+                copy(other, back)
+            other.unlink()
+        for artifact, path in kept.items():
+            path.with_suffix(".damaged").unlink(missing_ok=True)
+            if not (
+                storage.intact(artifact) and storage.notes_of(artifact)["digest"] == storage.notes_of(path)["digest"]
+            ):
+                copy(path, artifact)

@@ -17,6 +17,11 @@ class Resolved:
     variant: Variant
     params: Params
 
+    @property
+    def method(self) -> str:
+        """The module of an end-to-end row."""
+        return "tlc" if self.variant.model == "tlc" else self.variant.method or self.row.variant
+
 
 def ratio_name(ratio: float | str) -> str:
     return ratio if isinstance(ratio, str) else f"{ratio:.12g}"

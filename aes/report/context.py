@@ -1,22 +1,25 @@
-"""What tables and figures may read: records, published values and settings. Never a model."""
+"""What a table or figure may read: its records, published values and settings. Never a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from aes.config import Benchmark, Params, Settings
-from aes.studies import Sheet
+from aes.pipeline.plan import Need, Sheet
+from aes.pipeline.project import RESULTS, Project
+from aes.results.record import Record
 
 HEAD_NAMES = {"ce_drw": "CE-DRW", "ldam_drw": "LDAM-DRW"}
-UNPUBLISHED = "audit", "fusion", "large", "timed", "trust", "tuning"  # layouts with no CIFAR-100 value of a paper
 BORROWED = {"headline": "table01"}  # studies whose published values are another table's
+PUBLISHED = Path("workflow/published.csv")
 DASH = "\N{EN DASH}"
+NOT_RUN = "not run"
+STALE = " (stale)"
 
 
-class Spec(Settings):
-    params: Params
-    sheets: tuple[Sheet, ...]
+class NotRun(Exception):
+    """A layout has no record to show."""
 
 
 def head_name(heads: str) -> str:
@@ -32,88 +35,82 @@ def spread(values: Iterable[float], digits: int = 1) -> str:
     return f"{series.mean():.{digits}f}" + (f" ± {series.std():.{digits}f}" if len(series) > 1 else "")
 
 
-def _backbone(b: Benchmark) -> str:
-    if not (r := b.recipe):
-        return f"pretrained {b.pretrained.model}, frozen" + (
-            f", at {b.pretrained.size} pixels" if b.pretrained.size else ""
-        )
-    trained = f"checkpoint {b.checkpoint}" if b.checkpoint else f"{r.epochs} epochs"
-    return f"{r.network} of width {r.width}, {trained}" + f", and {b.experts} of them for aes_plus" * (b.experts > 1)
+def table_of(need: Need) -> str:
+    """The file in records/ that has its rows."""
+    return "scores" if need.job.step == "validation" else need.job.step
 
 
-def _protocol(b: Benchmark) -> str:
-    mirror = "logits averaged over each image and its mirror" if b.features.mirror else "no mirror averaging"
-    return f"{b.validation} labelled validation images a class, besides the training set; {mirror}"
+def frame(shown: Mapping[Need, Record], name: str) -> pd.DataFrame:
+    """One measure's rows, each with its ratio, variant and seed."""
+    rows = [
+        {"ratio": need.ratio} | ({"variant": need.variant, "seed": need.seed} if need.variant else {}) | row
+        for need, record in shown.items()
+        if table_of(need) == name
+        for row in record.rows
+    ]
+    table = pd.DataFrame(rows, columns=None if rows else ["ratio", "variant"]).drop(columns="bits", errors="ignore")
+    return table.astype(dict.fromkeys(table.columns[table.isna().all()] if rows else (), float))
+
+
+@cache
+def _published() -> dict[tuple[str, ...], str]:
+    values = pd.read_csv(PUBLISHED, dtype=str, keep_default_na=False)
+    return {tuple(row[:-1]): row[-1] for row in values.itertuples(index=False)}
 
 
 class Context:
-    def __init__(self, params: Params, inputs: dict[str, Path]) -> None:
-        self.params, self.inputs = params, inputs
-        b = params.selected  # published values are of networks trained from scratch, so a pretrained one gets none
-        self.dataset = params.benchmark if b.source == "folder" or b.pretrained.model else b.source
-        published = pd.read_csv(inputs["published"], dtype=str, keep_default_na=False)
-        self._published = {tuple(row[:-1]): row[-1] for row in published.itertuples(index=False)}
+    def __init__(self, project: Project, sheet: Sheet) -> None:
+        self.params, self.ledger, self.sheet, self.study = project.params, project.ledger, sheet, sheet.study
+        self.shown = self.ledger.shown(sheet.needs)
+        b = self.params.selected  # published values are of networks trained from scratch, so a pretrained one gets none
+        self.dataset = self.params.benchmark if b.source == "folder" or b.pretrained.model else b.source
+        self.stale = {need for need, record in self.shown.items() if not self.ledger.is_current(record, need.job)}
+        marked = {need.variant for need in self.stale}
+        self.rows = [
+            row.model_copy(update={"label": row.label + STALE, "mark": STALE}) if row.name in marked else row
+            for row in sheet.rows
+        ]
+        wanted = {need.ratio for need in sheet.needs if need.selected or (need.variant and need in self.shown)}
+        self.ratios = [
+            ratio for ratio in sheet.ratios if ratio in wanted or (not self.of_rows and ratio in self.recorded)
+        ]
+        self._frame = cache(lambda name: frame(self.shown, name))
+
+    @cached_property
+    def of_rows(self) -> list[Need]:
+        return [need for need in self.sheet.needs if need.variant]
+
+    @cached_property
+    def recorded(self) -> set[str]:
+        return {need.ratio for need in self.shown}
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(need in self.shown for need in self.of_rows or self.sheet.needs)
+
+    @property
+    def has_all(self) -> bool:
+        return all(need in self.shown for need in self.of_rows if need.selected)
 
     def record(self, name: str, benchmark: str = "") -> pd.DataFrame:
-        """A record file of this benchmark or another. One that has not been run is empty."""
-        own = benchmark in ("", self.params.benchmark)
-        path = self.inputs["records"] / "records" / f"{name}.csv" if own else self.inputs.get(f"{benchmark}/{name}")
-        return pd.read_csv(path, dtype={"ratio": str}) if path else pd.DataFrame(columns=["ratio", "variant"])
+        """A measure's rows, of this study or as another benchmark last drew them. Empty if it has not been run."""
+        if benchmark in ("", self.params.benchmark):
+            return self._frame(name).copy()
+        other, path = self.params.benchmarks.get(benchmark), RESULTS / benchmark / "records" / f"{name}.csv"
+        if other and other.source != "digits" and path.exists():
+            return pd.read_csv(path, dtype={"ratio": str})
+        return frame({}, name)
 
-    def rows(self, name: str, sheet: Sheet) -> pd.DataFrame:
-        """The records of a sheet's rows, in its order, with their `label`, `setting` and grid `point`."""
+    def of(self, name: str) -> pd.DataFrame:
+        """A measure's rows in the study's order, with their `label`, `setting` and grid `point`."""
         wanted = pd.DataFrame(
-            [(ratio, row.name, row.label, row.setting, row.value) for ratio in sheet.ratios for row in sheet.rows],
+            [(ratio, row.name, row.label, row.setting, row.value) for ratio in self.ratios for row in self.rows],
             columns=["ratio", "variant", "label", "setting", "point"],
         )
+        if not any(table_of(need) == name and need.variant for need in self.shown):
+            raise NotRun
         return wanted.merge(self.record(name).astype({"variant": str}))
 
-    def paper(self, sheet: Sheet, ratio: str, variant: str, measure: str, dataset: str = "") -> str:
-        table = BORROWED.get(sheet.name, sheet.name)
-        return self._published.get((table, dataset or self.dataset, ratio, variant, measure), DASH)
-
-    def caption(self, sheet: Sheet) -> str:
-        """The study's own caption, then the conditions that a reader needs to compare its numbers."""
-        params, study, b = self.params, sheet.study, self.params.selected
-        notes = [study.caption]
-        if not (sheet.rows or study.claims):
-            return study.caption
-        if study.table != "large" and not study.extra:
-            where = f", ratio {sheet.ratios[0]}" if len(sheet.ratios) == 1 and not study.claims else ""
-            notes.append(f"Ours: {params.benchmark}{where}; {_backbone(b)}; {_protocol(b)}.")
-        elif study.extra:
-            notes.append(
-                f"Ours: {params.benchmark}, ratio {sheet.ratios[0]}; {b.validation} validation images a class."
-            )
-        if b.tlc and any(row.model == "tlc" for row in sheet.rows):
-            r = b.tlc.recipe
-            notes.append(
-                f"TLC: {params.tlc.experts} {r.network} experts of width {r.width}, {r.epochs} epochs, one seed."
-            )
-        if (c := b.comparison).methods and any(row.model == "method" for row in sheet.rows):
-            network = (
-                f"{c.network or 'the published network'} of {f'width {c.width}' if c.width else 'the published width'}"
-            )
-            terms = [f"{network} or its expert form", f"{c.epochs or 'the published'} epochs"]
-            terms += [f"batches of {c.batch_size}"] * bool(c.batch_size) + ["no augmentation policy"] * (not c.policies)
-            notes.append(f"End-to-end methods: {', '.join(terms)}, one seed.")
-        if study.seeds == "all" and study.needs != "tlc" and study.table != "large":
-            notes.append(
-                f"Mean and standard deviation over {len(b.seeds)} Stage 2 seed(s), which vary the heads' initial "
-                "weights, the batch order and the views; the split and the backbone stay fixed."
-            )
-        if "trust" in study.measures:
-            bundled = (
-                "tiles of scikit-learn's two sample photographs" if b.source == "digits" else "scikit-learn's digits"
-            )
-            notes.append(f"Outliers: {f'the folder {params.ood}' if params.ood else bundled}.")
-        if study.table and self.dataset == "cifar100" and study.table not in UNPUBLISHED:
-            recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
-            notes.append(f"Paper: {recipe}; other methods as it quotes them.")
-        if b.source == "digits":
-            notes.append("A demonstration on 8x8 digits, not the paper's data.")
-        return " ".join(notes)
-
-    def index_entry(self, sheet: Sheet, file: str) -> dict[str, str]:
-        """What the page needs to show a table or figure."""
-        return {"name": sheet.name, "title": sheet.study.title, "caption": self.caption(sheet), "file": file}
+    def paper(self, ratio: str, variant: str, measure: str, dataset: str = "") -> str:
+        table = BORROWED.get(self.sheet.name, self.sheet.name)
+        return _published().get((table, dataset or self.dataset, ratio, variant, measure), DASH)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from aes.storage import write_text
+
 LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -51,11 +53,10 @@ def _stacked(title: str) -> str:
 
 
 def write_table(table: pd.DataFrame, title: str, caption: str, stem: Path) -> None:
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(stem.with_suffix(".csv"), index=False)
+    write_text(stem.with_suffix(".csv"), table.to_csv(index=False, lineterminator="\n"))
     grid = table.map(markdown).to_markdown(index=False, disable_numparse=True)
-    stem.with_suffix(".md").write_text(f"**{markdown(title)}**\n\n{grid}\n\n{markdown(caption)}\n", "utf-8")
+    write_text(stem.with_suffix(".md"), f"**{markdown(title)}**\n\n{grid}\n\n{markdown(caption)}\n")
     columns = "".join("p{17cm}" if table[name].str.len().max() > 70 else "l" for name in table)
     rows = " \\\\\n".join(" & ".join(map(latex, row)) for row in table.itertuples(index=False))
     parts = columns, latex(title), latex(caption), " & ".join(map(_stacked, table.columns)), rows
-    stem.with_suffix(".tex").write_text(DOCUMENT % parts, "utf-8")
+    write_text(stem.with_suffix(".tex"), DOCUMENT % parts)

@@ -24,8 +24,9 @@ from aes.heads.panel import Panel
 from aes.heads.runs import fusion_rule, stage2_run
 from aes.heads.sweep import Sweep
 from aes.heads.train import epoch_batches, epoch_draws
-from aes.params import TEMPLATE, load_params
+from aes.params import load_params
 from aes.runtime import tune_process
+from aes.template import shipped_files
 
 SAMPLES, FEATURES, CLASSES, TEST, STEPS = 437_513, 2048, 8142, 3, 200  # TEST is images a class
 ROWS = 2**14
@@ -51,7 +52,7 @@ def _features(folder: Path, params: Params) -> tuple[Cache, Tensor]:
 
 def write_scale(path: Path) -> None:
     tune_process()
-    params, device = load_params(TEMPLATE / "params.yaml", {"benchmark": "inat2018"}), default_device()
+    params, device = load_params(shipped_files()["params.yaml"], {"benchmark": "inat2018"}), default_device()
     run, rows = stage2_run(params, seed=0), []
     assert run is not None
     path.parent.mkdir(parents=True, exist_ok=True)

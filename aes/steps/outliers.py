@@ -1,38 +1,28 @@
-"""Rule `outliers`: images that belong to none of the classes."""
+"""Images that belong to none of the classes."""
 
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
-from aes import storage
-from aes.config import Settings
 from aes.data.folders import images_under
+from aes.data.formats import digits
 from aes.data.images import Frame, read_images
-from aes.data.sources import digits
+from aes.steps import Inputs, Output
 
 TILE = 32  # pixels of a photograph that make one image
 
 
-class Spec(Settings):
-    source: Literal["folder", "digits", "photographs"]
-    size: int
-    centre: float
-
-
-def run(spec: Spec, inputs: dict[str, Path], output: Path) -> None:
-    if spec.source == "folder":
-        images = read_images(list(images_under(str(inputs["folder"]))), Frame(spec.size, spec.centre))
-    else:
-        resized = (Image.fromarray(image).resize((spec.size, spec.size)) for image in _bundled(spec.source))
-        images = np.stack([np.asarray(image) for image in resized])
-    storage.save(output, {"test.images": images})
+def run(inputs: Inputs, source: Literal["folder", "digits", "photographs"], size: int, centre: float) -> Output:
+    if source == "folder":
+        return Output({"test.images": read_images(list(images_under(str(inputs["ood"]))), Frame(size, centre))})
+    resized = (Image.fromarray(image).resize((size, size)) for image in _bundled(source))
+    return Output({"test.images": np.stack([np.asarray(image) for image in resized])})
 
 
 def _bundled(source: str) -> list[np.ndarray]:
     if source == "digits":
-        catalogue = digits()
+        catalogue = digits.catalogue()
         return list(catalogue.read([number for members in catalogue.parts["test"] for number in members]))
     from sklearn.datasets import load_sample_images
 

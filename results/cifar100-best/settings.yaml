@@ -1,6 +1,4 @@
 benchmark: cifar100-best
-ood: ''
-compare: true
 stage2:
   heads: [los, bcl, ars]
   gradients: epcg
@@ -650,7 +648,9 @@ benchmarks:
       batch_size: 0
       policies: true
       together: 1
-versions: {python: 3.11.7, torch: 2.14.1, torchvision: 0.29.1, numpy: 2.4.6, 
-    pandas: 3.1.2, scikit-learn: 1.9.1, matplotlib: 3.11.2, seaborn: 0.13.2, 
-    safetensors: 0.8.0, timm: 1.0.32}
-hardware: {system: Linux, processor: AMD EPYC, cores: 2}
+    recorded_ood: ''
+inputs:
+  data: {digest: official, name: cifar100}
+trained:
+- {commit: 11f0c6dffc13e019f33a5b94de7ca4e7a1f9bab2, dirty: unknown, device: 
+    NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}

@@ -1,6 +1,4 @@
 benchmark: cifar100-paper
-ood: ''
-compare: true
 stage2:
   heads: [los, bcl, ars]
   gradients: epcg
@@ -600,8 +598,8 @@ methods:
 benchmarks:
   cifar100-paper:
     source: cifar100
-    studies: [audit_labels, table01, table03, table04, table13, table14, fusion]
-    ratios: [100.0]
+    studies: [standard]
+    ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32, 
@@ -640,6 +638,31 @@ benchmarks:
       rates: {adapter: 0.001, ce: 0.001, ce_drw: 0.001, ldam_drw: 0.001, bs: 
           0.001, kps: 0.001, bcl: 0.001, shike: 0.001, los: 0.001, ars: 0.001}
     tlc:
+      ratios: [100.0]
+      augment: {pad: 4, flip: true, rotate: 15.0, min_area: 1.0, policy: none, 
+          cutout: 0.0}
+      recipe:
+        epochs: 200
+        batch_size: 128
+        lr: 0.1
+        momentum: 0.9
+        nesterov: true
+        weight_decay: 0.0005
+        muon_lr: 0.0
+        muon_decay: 0.0
+        warmup_epochs: 5.0
+        schedule: step
+        milestones: [160.0, 180.0]
+        drop: 0.01
+        scales: [1.0]
+        average: 0.0
+        precision: auto
+        processes: 1
+        seed: 0
+        network: resnet32
+        width: 16
+      settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 
+          0.01, kl_weight: 0.015, shared_blocks: 1}
     comparison:
       methods: []
       published: []
@@ -650,7 +673,9 @@ benchmarks:
       batch_size: 0
       policies: true
       together: 1
-versions: {python: 3.11.7, torch: 2.14.1, torchvision: 0.29.1, numpy: 2.4.6, 
-    pandas: 3.1.2, scikit-learn: 1.9.1, matplotlib: 3.11.2, seaborn: 0.13.2, 
-    safetensors: 0.8.0, timm: 1.0.32}
-hardware: {system: Linux, processor: AMD EPYC, cores: 2}
+    recorded_ood: ''
+inputs:
+  data: {digest: official, name: cifar100}
+trained:
+- {commit: 11f0c6dffc13e019f33a5b94de7ca4e7a1f9bab2, dirty: unknown, device: 
+    NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}

@@ -1,6 +1,4 @@
 benchmark: cifar100-pretrained
-ood: ''
-compare: true
 stage2:
   heads: [los, bcl, ars]
   gradients: epcg
@@ -632,7 +630,11 @@ benchmarks:
       batch_size: 0
       policies: true
       together: 1
-versions: {python: 3.11.7, torch: 2.14.1, torchvision: 0.29.1, numpy: 2.4.6, 
-    pandas: 3.1.2, scikit-learn: 1.9.1, matplotlib: 3.11.2, seaborn: 0.13.2, 
-    safetensors: 0.8.0, timm: 1.0.32}
-hardware: {system: Linux, processor: AMD EPYC, cores: 2}
+    recorded_ood: ''
+inputs:
+  data: {digest: official, name: cifar100}
+trained:
+- {commit: 46f9849451d6d805bc5ddc0269df5a2650bfe04a, dirty: unknown, device: AMD
+    EPYC (Zen 3), precision: unknown, versions: unknown}
+- {commit: c089ce58e1f9c52d62cbdb7405cf7a2a639ffd62, dirty: unknown, device: AMD
+    EPYC (Zen 3), precision: unknown, versions: unknown}

@@ -1,6 +1,4 @@
 benchmark: cifar100
-ood: cifar10-test
-compare: true
 stage2:
   heads: [los, bcl, ars]
   gradients: epcg
@@ -675,7 +673,20 @@ benchmarks:
       batch_size: 128
       policies: false
       together: 1
-versions: {python: 3.11.7, torch: 2.14.1, torchvision: 0.29.1, numpy: 2.4.6, 
-    pandas: 3.1.2, scikit-learn: 1.9.1, matplotlib: 3.11.2, seaborn: 0.13.2, 
-    safetensors: 0.8.0, timm: 1.0.32}
-hardware: {system: Linux, processor: AMD EPYC, cores: 2}
+    recorded_ood: cifar10-test
+inputs:
+  data: {digest: official, name: cifar100}
+  ood: {digest: cifar10-test, name: cifar10-test}
+trained:
+- {commit: e065ff4e157298c070ecac7b2bb6ff7fa05c5fd7, dirty: unknown, device: AMD
+    EPYC (Zen 3), precision: unknown, versions: unknown}
+- {commit: bc5ac8f527e0bd3afc14f5db34908d1d9197670e, dirty: unknown, device: AMD
+    EPYC (Zen 3), precision: unknown, versions: unknown}
+- {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: AMD
+    EPYC (Zen 3), precision: unknown, versions: unknown}
+- {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: 
+    NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}
+- {commit: bc5ac8f527e0bd3afc14f5db34908d1d9197670e, dirty: unknown, device: 
+    1-thread CPU, precision: unknown, versions: unknown}
+- {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: 
+    1-thread CPU, precision: unknown, versions: unknown}

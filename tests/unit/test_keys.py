@@ -3,7 +3,6 @@ import os
 import shutil
 
 import pytest
-
 from aes.pipeline.keys import canonical, closure, digest, files_key
 
 SOURCE = 'def f(x: int = 1, *rest) -> str:\n    return f"{x:>{x}} é" + str(None) if rest else b""\n'

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from aes.pipeline.comparison import method_spec
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ive
@@ -17,7 +18,6 @@ from aes.data.views import Labelled
 from aes.errors import AesError
 from aes.methods import concutmix, featrecon, lade, lsc, mdcs, mislas, proco, sade
 from aes.methods.base import Unlabelled, build_method
-from aes.pipeline.comparison import method_spec
 from aes.steps import method, predict
 from tests.helpers import params, softmax
 

@@ -1,34 +1,37 @@
-# Scores, as tidy CSV files and metrics.json.
-use rule dataset as records with:
+# These write to results/<benchmark>/. Their outputs are passing marks, so they always run and nothing is left stale.
+
+
+rule tables:
+    """CSV, Markdown and LaTeX, with metrics.json and the tidy files of records/."""
+    input:
+        records=PLANNER.records,
     output:
-        output_of("records"),
-    log:
-        log_of("records"),
-    threads: 1
+        drawn=temp(touch(WORK / "drawn/{target}.tables")),
+    localrule: True
+    run:
+        with briefly():
+            PLANNER.drawing(wildcards.target).tables()
 
 
-# CSV, Markdown and LaTeX.
-use rule dataset as tables with:
+rule figures:
+    """PNG and PDF."""
+    input:
+        tables=rules.tables.output.drawn,
     output:
-        output_of("tables"),
-    log:
-        log_of("tables"),
-    threads: 1
+        drawn=temp(touch(WORK / "drawn/{target}.figures")),
+    localrule: True
+    threads: CORES  # one at a time, since matplotlib's state is shared
+    run:
+        PLANNER.drawing(wildcards.target).figures()
 
 
-# PNG and PDF.
-use rule dataset as figures with:
+rule report:
+    """One page with all of it, and the checkpoints for DVC."""
+    input:
+        figures=rules.figures.output.drawn,
     output:
-        output_of("figures"),
-    log:
-        log_of("figures"),
-    threads: 1
-
-
-# One page with all of it.
-use rule dataset as report with:
-    output:
-        output_of("report"),
-    log:
-        log_of("report"),
-    threads: 1
+        drawn=temp(touch(WORK / "drawn/{target}.report")),
+    localrule: True
+    run:
+        with briefly():
+            PLANNER.drawing(wildcards.target).report()

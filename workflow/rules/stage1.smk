@@ -1,79 +1,100 @@
 rule dataset:
-    """One ratio's splits. It takes every core, so that two ratios never download at once."""
-    input:
-        inputs,
+    """One ratio's training, validation and test sets."""
     output:
-        output_of("dataset"),
+        split=WORK / "dataset/ratio{ratio}-{key}.safetensors",
     log:
-        log_of("dataset"),
+        LOGS / "dataset/ratio{ratio}-{key}.log",
     params:
-        job=description,
-        label=label,
+        task=PLANNER.description,
     threads: CORES
-    message:
-        "{rule}: {params.label}"
     shell:
-        JOB
+        TASK
 
 
-# Out-of-distribution images.
-use rule dataset as outliers with:
+rule outliers:
+    """Images of no known class."""
     output:
-        output_of("outliers"),
+        images=WORK / "outliers/{key}.safetensors",
     log:
-        log_of("outliers"),
-    threads: 1
+        LOGS / "outliers/{key}.log",
+    params:
+        task=PLANNER.description,
+    shell:
+        TASK
 
 
-# Stage 1. An interrupted job resumes.
-use rule dataset as backbone with:
+rule backbone:
+    """Stage 1. An interrupted job resumes."""
+    input:
+        split=made_by("dataset"),
     output:
-        output_of("backbone"),
+        weights=WORK / "backbone/ratio{ratio}-seed{seed}-{key}.safetensors",
     log:
-        log_of("backbone"),
+        LOGS / "backbone/ratio{ratio}-seed{seed}-{key}.log",
+    params:
+        task=PLANNER.description,
     threads: CORES
+    shell:
+        TASK
 
 
-# The frozen backbone's features, with augmented training views.
-use rule dataset as features with:
+rule features:
+    """The frozen backbone's features, with augmented training views."""
+    input:
+        images=made_by("dataset", "outliers"),
+        weights=made_by("backbone"),
     output:
-        output_of("features"),
+        features=WORK / "features/ratio{ratio}-seed{seed}-{key}.safetensors",
     log:
-        log_of("features"),
+        LOGS / "features/ratio{ratio}-seed{seed}-{key}.log",
+    params:
+        task=PLANNER.description,
     threads: CORES
+    shell:
+        TASK
 
 
-# An end-to-end method, such as TLC. An interrupted job resumes.
-use rule dataset as method with:
+rule embed:
+    """A pretrained model's features, in place of `backbone` and `features`. No image is extracted twice."""
+    input:
+        images=made_by("dataset", "outliers"),
     output:
-        output_of("method"),
+        features=WORK / "embed/ratio{ratio}-{key}.safetensors",
     log:
-        log_of("method"),
+        LOGS / "embed/ratio{ratio}-{key}.log",
+    params:
+        task=PLANNER.description,
     threads: CORES
+    shell:
+        TASK
 
 
-# An end-to-end method's answers.
-use rule dataset as predict with:
+rule method:
+    """End-to-end methods, such as TLC. The output lists their checkpoints. An interrupted job resumes."""
+    input:
+        split=made_by("dataset"),
     output:
-        output_of("predict"),
+        weights=WORK / "method/ratio{ratio}-{method}-{key}.txt",
     log:
-        log_of("predict"),
+        LOGS / "method/ratio{ratio}-{method}-{key}.log",
+    params:
+        task=PLANNER.description,
     threads: CORES
+    shell:
+        TASK
 
 
-# A pretrained model's features, in place of `backbone` and `features`. No image is extracted twice.
-use rule dataset as embed with:
+rule predict:
+    """Those methods' answers."""
+    input:
+        images=made_by("dataset", "outliers"),
+        weights=made_by("method"),
     output:
-        output_of("embed"),
+        answers=WORK / "predict/ratio{ratio}-{key}.txt",
     log:
-        log_of("embed"),
+        LOGS / "predict/ratio{ratio}-{key}.log",
+    params:
+        task=PLANNER.description,
     threads: CORES
-
-
-# A batch of comparison methods, trained and asked. An interrupted job resumes.
-use rule dataset as compare with:
-    output:
-        output_of("compare"),
-    log:
-        log_of("compare"),
-    threads: CORES
+    shell:
+        TASK

@@ -1,25 +1,45 @@
-# A batch of head combinations. Their steps are small, so a job per core beats threads.
-use rule dataset as stage2 with:
+# Each job here writes a file for every run, and its output lists them. Steps are small, so a job a core beats threads.
+
+
+rule stage2:
+    """A sweep of head combinations on one backbone's features."""
+    input:
+        features=made_by("features", "embed"),
     output:
-        output_of("stage2"),
+        heads=WORK / "stage2/ratio{ratio}-sweep-{key}.txt",
     log:
-        log_of("stage2"),
-    threads: 1
+        LOGS / "stage2/ratio{ratio}-sweep-{key}.log",
+    params:
+        task=PLANNER.description,
+    shell:
+        TASK
 
 
-# SCAF and the other fusion rules: fitted on validation, then applied to the test images.
-use rule dataset as calibrate with:
+rule calibrate:
+    """SCAF, the other fusion rules and logit adjustment: fitted on validation, then applied to the test images."""
+    input:
+        features=made_by("features", "embed"),
+        heads=made_by("stage2"),
     output:
-        output_of("calibrate"),
+        answers=WORK / "calibrate/ratio{ratio}-{key}.txt",
     log:
-        log_of("calibrate"),
-    threads: 1
+        LOGS / "calibrate/ratio{ratio}-{key}.log",
+    params:
+        task=PLANNER.description,
+    shell:
+        TASK
 
 
-# aes_plus, likewise.
-use rule dataset as fuse with:
+rule fuse:
+    """aes_plus, likewise."""
+    input:
+        features=made_by("features", "embed"),
+        heads=made_by("stage2"),
     output:
-        output_of("fuse"),
+        answers=WORK / "fuse/ratio{ratio}-{key}.txt",
     log:
-        log_of("fuse"),
-    threads: 1
+        LOGS / "fuse/ratio{ratio}-{key}.log",
+    params:
+        task=PLANNER.description,
+    shell:
+        TASK

@@ -6,18 +6,16 @@ from matplotlib.figure import Figure
 from aes.data.groups import GROUPS
 from aes.report.context import Context
 from aes.report.figures.style import COLOURS, GUIDE, explain_absence, panels
-from aes.studies import Sheet
 
 MEASURES = [*GROUPS, "all"]
 
 
-def groups(context: Context, sheet: Sheet) -> Figure:
-    scores = context.rows("scores", sheet).melt(["ratio", "label"], MEASURES, "group", "accuracy").dropna()
+def groups(context: Context) -> Figure:
+    scores = context.of("scores").melt(["ratio", "label"], MEASURES, "group", "accuracy").dropna()
     methods = list(scores["label"].unique())
-    figure, grid = panels(
-        len(sheet.ratios), size=(max(3.2, 8 / len(sheet.ratios)), 1.3 + 0.24 * len(methods)), sharey="all"
-    )
-    for axes, ratio in zip(grid[0], sheet.ratios, strict=True):
+    ratios = list(scores["ratio"].unique())
+    figure, grid = panels(len(ratios), size=(max(3.2, 8 / len(ratios)), 1.3 + 0.24 * len(methods)), sharey="all")
+    for axes, ratio in zip(grid[0], ratios, strict=True):
         sns.pointplot(
             scores[scores["ratio"] == ratio],
             x="accuracy",
@@ -39,16 +37,16 @@ def groups(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def against_time(context: Context, sheet: Sheet) -> Figure:
+def against_time(context: Context) -> Figure:
     """Rows of equal time share a vertical line, so each point is numbered, and named in the legend."""
-    times = context.rows("training", sheet)
-    figure, grid = panels(1, size=(7.5, max(3.6, 0.2 * len(sheet.rows))))
+    accuracy = context.of("scores").groupby("variant")["all"].mean()
+    times = context.of("training").query("variant in @accuracy.index")
+    figure, grid = panels(1, size=(7.5, max(3.6, 0.2 * len(context.rows))))
     axes = grid[0, 0]
     if times.empty:
         explain_absence(axes, "No training time is recorded")
         return figure
-    accuracy = context.rows("scores", sheet).groupby("variant")["all"].mean()
-    names = {row.name: row.label + (f", {row.setting} {row.value}" if row.setting else "") for row in sheet.rows}
+    names = {row.name: row.label + (f", {row.setting} {row.value}" if row.setting else "") for row in context.rows}
     for number, row in enumerate(times.drop_duplicates("variant").to_dict("records"), 1):
         point = row["seconds"] / 60, accuracy[row["variant"]]
         axes.plot(*point, "o", color=COLOURS[0], markersize=4, label=f"{number}  {names[row['variant']]}")
@@ -69,8 +67,8 @@ def against_time(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def sensitivity(context: Context, sheet: Sheet) -> Figure:
-    scores = context.rows("scores", sheet).astype({"point": float})
+def sensitivity(context: Context) -> Figure:
+    scores = context.of("scores").astype({"point": float})
     settings = list(scores["setting"].unique())
     figure, grid = panels(len(MEASURES), len(settings), size=(2.7, 2.2), sharey="col")
     for line, setting in zip(grid, settings, strict=True):
@@ -80,7 +78,7 @@ def sensitivity(context: Context, sheet: Sheet) -> Figure:
                 explain_absence(axes, f"No {measure} class")
                 continue
             sns.lineplot(part, x="point", y=measure, errorbar="sd", marker="o", color=colour, ax=axes)
-            for row in sheet.rows:
+            for row in context.rows:
                 if row.in_use and row.setting == setting:
                     axes.axvline(row.value, **GUIDE)
             axes.set(xlabel=setting, ylabel=f"{measure.capitalize()} (%)")

@@ -6,11 +6,10 @@ from matplotlib.figure import Figure
 
 from aes.report.context import Context
 from aes.report.figures.style import COLOURS, GUIDE, panels, whole_ticks
-from aes.studies import Sheet
 
 
-def histograms(context: Context, sheet: Sheet) -> Figure:
-    bins = context.rows("confidence", sheet).groupby(["label", "centre"], sort=False)[["images", "right"]].mean()
+def histograms(context: Context) -> Figure:
+    bins = context.of("confidence").groupby(["label", "centre"], sort=False)[["images", "right"]].mean()
     bins = bins.assign(wrong=bins["images"] - bins["right"]).reset_index()
     figure, grid = panels(bins["label"].nunique(), sharey="all")
     for axes, (label, part) in zip(grid[0], bins.groupby("label", sort=False), strict=True):
@@ -30,8 +29,8 @@ def histograms(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def reliability(context: Context, sheet: Sheet) -> Figure:
-    records = context.rows("confidence", sheet)
+def reliability(context: Context) -> Figure:
+    records = context.of("confidence")
     bins = records.groupby(["label", (records["centre"] * 10).astype(int)], sort=False)[
         ["images", "right", "confidence"]
     ].sum()
@@ -48,8 +47,8 @@ def reliability(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def uncertainty(context: Context, sheet: Sheet) -> Figure:
-    classes = context.rows("uncertainty", sheet).sort_values("images", ascending=False, kind="stable")
+def uncertainty(context: Context) -> Figure:
+    classes = context.of("uncertainty").sort_values("images", ascending=False, kind="stable")
     figure, grid = panels(2, sharex="all")
     for axes, column, title, colour in zip(
         grid[0], ("mean", "std"), ("Mean", "Standard deviation"), COLOURS, strict=False

@@ -1,6 +1,6 @@
 """The one style of every figure."""
 
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 import seaborn as sns
@@ -34,7 +34,16 @@ def explain_absence(axes: Axes, text: str) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def save(figure: Figure, stem: Path) -> None:
-    figure.savefig(stem.with_suffix(".png"), dpi=130, metadata={"Software": None})
+def not_run() -> Figure:
+    figure, grid = panels(1)
+    explain_absence(grid[0, 0], "Not run with these settings")
+    return figure
+
+
+def files(figure: Figure) -> dict[str, bytes]:
+    """By their endings."""
+    png, pdf = BytesIO(), BytesIO()
+    figure.savefig(png, format="png", dpi=130, metadata={"Software": None})
     figure.set_layout_engine("none")  # already laid out
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}

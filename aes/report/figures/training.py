@@ -5,13 +5,13 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aes.report.context import Context, head_name
+from aes.report.context import Context, NotRun, head_name
 from aes.report.figures.style import GUIDE, explain_absence, panels, whole_ticks
-from aes.studies import Sheet
 
 
-def class_counts(context: Context, sheet: Sheet) -> Figure:
-    classes = context.record("classes")
+def class_counts(context: Context) -> Figure:
+    if (classes := context.record("classes")).empty:
+        raise NotRun
     classes["rank"] = classes.groupby("ratio")["train"].rank(method="first", ascending=False) - 1
     figure, grid = panels(1, size=(6, 3.2))
     axes = grid[0, 0]
@@ -36,8 +36,8 @@ def _by_epoch(axes: Axes, curves: pd.DataFrame, measure: str, title: str, ylabel
     whole_ticks(axes)
 
 
-def cosines(context: Context, sheet: Sheet) -> Figure:
-    records = context.rows("curves", sheet)
+def cosines(context: Context) -> Figure:
+    records = context.of("curves")
     figure, grid = panels(2)
     _by_epoch(grid[0, 0], records, "cosine", "Agreement between heads", "Cosine")
     _by_epoch(grid[0, 1], records, "weight", "Share of the adapter's gradient", "Weight")
@@ -45,9 +45,9 @@ def cosines(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def curves(context: Context, sheet: Sheet) -> Figure:
-    records, stage1 = context.rows("curves", sheet), context.record("stage1")
-    records = records[records["ratio"] == sheet.ratios[0]]
+def curves(context: Context) -> Figure:
+    records, stage1 = context.of("curves"), context.record("stage1")
+    records = records[records["ratio"] == records["ratio"].iloc[0]]
     figure, grid = panels(3)
     first, loss, accuracy = grid[0]
     if stage1.empty:
@@ -65,8 +65,8 @@ def curves(context: Context, sheet: Sheet) -> Figure:
     return figure
 
 
-def class_weights(context: Context, sheet: Sheet) -> Figure:
-    records = context.rows("class_weights", sheet)
+def class_weights(context: Context) -> Figure:
+    records = context.of("class_weights")
     if records.empty:
         figure, grid = panels(1)
         explain_absence(grid[0, 0], "This fusion has no class weights")

@@ -3,12 +3,11 @@
 import pandas as pd
 
 from aes.data.groups import GROUPS
-from aes.report.context import DASH, Context, head_name, spread
-from aes.studies import Row, Sheet
+from aes.report.context import DASH, NOT_RUN, Context, head_name, spread
+from aes.studies import Row
 
 MEASURES = (*GROUPS, "all")
 LARGE = {"imagenet-lt": "ImageNet-LT", "inat2018": "iNaturalist 2018"}
-NOT_RUN = "not run"
 WAYS = {
     "best_head": ("Best single head", "no"),
     "adjusted_head": ("Best head with logit adjustment", "no"),
@@ -34,48 +33,49 @@ def _ours(runs: pd.DataFrame, skewed: bool = False) -> dict[str, str]:
 
 
 def _skewed(context: Context) -> bool:
-    return context.record("classes")["test"].nunique() > 1
+    return len(set(context.record("classes").get("test", ()))) > 1
 
 
-def _paper(context: Context, sheet: Sheet, ratio: str, row: Row, dataset: str = "") -> dict[str, str]:
-    return {f"Paper {measure}": context.paper(sheet, ratio, row.name, measure, dataset) for measure in MEASURES}
+def _paper(context: Context, ratio: str, row: Row, dataset: str = "") -> dict[str, str]:
+    return {f"Paper {measure}": context.paper(ratio, row.name, measure, dataset) for measure in MEASURES}
 
 
 def _names(row: Row) -> dict[str, str]:
     if row.setting == "stage2.heads":
-        return {"Heads": head_name("+".join(row.value))}
+        return {"Heads": head_name("+".join(row.value)) + row.mark}
     return {"Method": row.label} | ({row.setting.capitalize(): str(row.value)} if row.setting else {})
 
 
-def scores(context: Context, sheet: Sheet) -> pd.DataFrame:
+def scores(context: Context) -> pd.DataFrame:
     records, skewed, lines = context.record("scores"), _skewed(context), []
-    for ratio in sheet.ratios:
-        for row in sheet.rows:
-            runs, paper = _runs(records, ratio, row.name), _paper(context, sheet, ratio, row)
-            if not runs.empty or paper["Paper all"] != DASH or row.model in ("tlc", "method"):
-                first = {"Ratio": ratio} if len(sheet.ratios) > 1 else {}
+    planned = {need.variant for need in context.sheet.needs}
+    for ratio in context.ratios:
+        for row in context.rows:
+            runs, paper = _runs(records, ratio, row.name), _paper(context, ratio, row)
+            if row.name in planned or paper["Paper all"] != DASH or row.model in ("tlc", "method"):
+                first = {"Ratio": ratio} if len(context.ratios) > 1 else {}
                 lines.append(first | _names(row) | _ours(runs, skewed) | paper)
-    return pd.DataFrame(lines)
+    return pd.DataFrame(lines).fillna("")
 
 
-def timed(context: Context, sheet: Sheet) -> pd.DataFrame:
+def timed(context: Context) -> pd.DataFrame:
     records, times, skewed, lines = context.record("scores"), context.record("training"), _skewed(context), []
-    for row in sheet.rows:
-        runs, training = (_runs(table, sheet.ratios[0], row.name) for table in (records, times))
+    for row in context.rows:
+        runs, training = (_runs(table, context.ratios[0], row.name) for table in (records, times))
         cost = {
             "Epochs": str(first["epochs"]) if (first := next(iter(training.to_dict("records")), None)) else "",
             "Training (min)": f"{first['seconds'] / 60:.{1 if first['seconds'] > 60 else 2}f}" if first else "",
             "On": first["device"] if first else "",
         }
-        lines.append(_names(row) | _ours(runs, skewed) | {"Validation": spread(runs["validation"])} | cost)
+        lines.append(_names(row) | _ours(runs, skewed) | {"Validation": spread(runs.get("validation", ()))} | cost)
     return pd.DataFrame(lines).fillna("")
 
 
-def fusion(context: Context, sheet: Sheet) -> pd.DataFrame:
-    records, members, skewed, lines = context.record("scores"), context.record("members"), _skewed(context), []
-    for ratio in sheet.ratios:
+def fusion(context: Context) -> pd.DataFrame:
+    records, members, skewed, lines = context.of("scores"), context.record("members"), _skewed(context), []
+    for ratio in context.ratios:
         listed = False
-        for row in sheet.rows:
+        for row in context.rows:
             runs, own = _runs(records, ratio, row.name), _runs(members, ratio, row.name)
             if not (listed or own.empty):
                 listed = True
@@ -89,34 +89,36 @@ def fusion(context: Context, sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(lines).fillna("")
 
 
-def large(context: Context, sheet: Sheet) -> pd.DataFrame:
+def large(context: Context) -> pd.DataFrame:
     return pd.DataFrame(
         {"Data set": title, "Method": row.label}
         | _ours(_runs(context.record("scores", name), "natural", row.name))
-        | _paper(context, sheet, "natural", row, name)
+        | _paper(context, "natural", row, name)
         for name, title in LARGE.items()
-        for row in sheet.rows
+        for row in context.rows
     )
 
 
-def recent(context: Context, sheet: Sheet) -> pd.DataFrame:
-    columns = {f"ratio {ratio}": ("", ratio) for ratio in sheet.ratios} | {t: (n, "natural") for n, t in LARGE.items()}
-    table = {"Method": [row.label for row in sheet.rows]}
+def recent(context: Context) -> pd.DataFrame:
+    columns = {f"ratio {ratio}": ("", ratio) for ratio in context.ratios} | {
+        t: (n, "natural") for n, t in LARGE.items()
+    }
+    table = {"Method": [row.label for row in context.rows]}
     for title, (name, ratio) in columns.items():
         records = context.record("scores", name)
-        table[f"Ours, {title}"] = [_ours(_runs(records, ratio, row.name))["All"] for row in sheet.rows]
-        table[f"Paper, {title}"] = [context.paper(sheet, ratio, row.name, "all", name) for row in sheet.rows]
+        table[f"Ours, {title}"] = [_ours(_runs(records, ratio, row.name))["All"] for row in context.rows]
+        table[f"Paper, {title}"] = [context.paper(ratio, row.name, "all", name) for row in context.rows]
     return pd.DataFrame(table)
 
 
-def audit(context: Context, sheet: Sheet) -> pd.DataFrame:
-    records, skewed = context.rows("audit", sheet), _skewed(context)
-    baseline = _runs(context.record("scores"), sheet.ratios[0], "logit_adjusted")
+def audit(context: Context) -> pd.DataFrame:
+    records, skewed = context.of("audit"), _skewed(context)
+    baseline = _runs(context.record("scores"), context.ratios[0], "logit_adjusted")
     lines = [
         {"Stage 2": "None", "Scored by": "Stage 1 with logit adjustment", "Reads test labels": "no"}
         | _ours(baseline, skewed)
     ]
-    for row in sheet.rows:
+    for row in context.rows:
         for way, (label, reads) in WAYS.items():
             names = {"Stage 2": "Our settings" if row.name == "aes" else row.label, "Scored by": label}
             runs = records[(records["variant"] == row.name) & (records["way"] == way)]

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from aes.data.groups import GROUPS
-from aes.report.context import DASH, Context, head_name, spread
-from aes.studies import Sheet
+from aes.report.context import DASH, Context, NotRun, head_name, spread
+from aes.report.pooled import claim_rows
 
 CORRELATIONS = {
     "sum_count": "G sum vs count",
@@ -21,9 +21,11 @@ TRUST = {
 }
 
 
-def claims(context: Context, sheet: Sheet) -> pd.DataFrame:
-    lines = []
-    for claim in context.record("claims").to_dict("records"):
+def claims(context: Context) -> pd.DataFrame:
+    lines, rows = [], list(claim_rows(context))
+    if all(row["difference"] is None for row in rows) and not context.has_all:
+        raise NotRun
+    for claim in rows:
         known = pd.notna(claim["difference"])
         lines.append(
             {
@@ -38,23 +40,20 @@ def claims(context: Context, sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(lines)
 
 
-def gradients(context: Context, sheet: Sheet) -> pd.DataFrame:
+def gradients(context: Context) -> pd.DataFrame:
     ours = CORRELATIONS | {"blindness_sum": "Blindness of sum", "blindness_mean": "Blindness of mean"}
     theirs = CORRELATIONS | {"blindness": "blindness"}
     return pd.DataFrame(
         {"Method": runs["label"].iloc[0]}
         | {title: spread(runs[name], 2) for name, title in ours.items()}
-        | {
-            f"Paper {title}": context.paper(sheet, sheet.ratios[0], str(variant), name)
-            for name, title in theirs.items()
-        }
-        for variant, runs in context.rows("gradients", sheet).groupby("variant", sort=False)
+        | {f"Paper {title}": context.paper(context.ratios[0], str(variant), name) for name, title in theirs.items()}
+        for variant, runs in context.of("gradients").groupby("variant", sort=False)
     )
 
 
-def routing(context: Context, sheet: Sheet) -> pd.DataFrame:
+def routing(context: Context) -> pd.DataFrame:
     lines = []
-    for variant, runs in context.rows("routing", sheet).groupby("variant", sort=False):
+    for variant, runs in context.of("routing").groupby("variant", sort=False):
         for group in GROUPS:
             part = runs[runs["group"] == group]
             ours, theirs = {}, {}
@@ -62,16 +61,16 @@ def routing(context: Context, sheet: Sheet) -> pd.DataFrame:
                 title = {"agreed": "Agreed", "ars": "To ARS or KPS", "kps": "To ARS or KPS"}.get(str(head))
                 title = title or f"To {head_name(str(head))}"
                 ours[title] = spread(counts["images"], 0) if part["images"].any() else DASH
-                paper = context.paper(sheet, sheet.ratios[0], str(variant), f"{group}.{head}")
+                paper = context.paper(context.ratios[0], str(variant), f"{group}.{head}")
                 theirs[f"Paper {title[0].lower()}{title[1:]}"] = paper
             lines.append({"Method": runs["label"].iloc[0], "Group": group} | ours | theirs)
     return pd.DataFrame(lines)
 
 
-def trust(context: Context, sheet: Sheet) -> pd.DataFrame:
+def trust(context: Context) -> pd.DataFrame:
     signals = {"doubt": "1 - top probability", "uncertainty": "joint uncertainty"}
     return pd.DataFrame(
         {"Method": runs["label"].iloc[0], "Uncertainty": signals[runs["signal"].iloc[0]]}
         | {title: spread(runs[name]) for name, title in TRUST.items()}
-        for _, runs in context.rows("trust", sheet).groupby(["variant", "signal"], sort=False)
+        for _, runs in context.of("trust").groupby(["variant", "signal"], sort=False)
     )

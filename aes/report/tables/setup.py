@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 
 from aes.data.groups import group_of
-from aes.report.context import Context
-from aes.report.tables.accuracy import LARGE, NOT_RUN
-from aes.studies import Sheet
+from aes.report.context import NOT_RUN, Context
+from aes.report.tables.accuracy import LARGE
 
 
-def datasets(context: Context, sheet: Sheet) -> pd.DataFrame:
+def datasets(context: Context) -> pd.DataFrame:
     params, lines = context.params, []
     for name in dict.fromkeys([params.benchmark, *params.benchmarks, *LARGE]):
         dataset = name if name in LARGE else params.benchmarks[name].source
-        paper = {f"Paper {part}": context.paper(sheet, "", "", part, dataset) for part in ("classes", "train", "test")}
+        paper = {f"Paper {part}": context.paper("", "", part, dataset) for part in ("classes", "train", "test")}
         records = context.record("classes", name)
         for _, classes in records.groupby("ratio", sort=False):
             counts = classes["train"].to_numpy()
@@ -30,7 +29,7 @@ def datasets(context: Context, sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(lines).fillna("")
 
 
-def tlc_settings(context: Context, sheet: Sheet) -> pd.DataFrame:
+def tlc_settings(context: Context) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Benchmark": name,
@@ -51,11 +50,12 @@ def tlc_settings(context: Context, sheet: Sheet) -> pd.DataFrame:
     )
 
 
-def tuning(context: Context, sheet: Sheet) -> pd.DataFrame:
-    scores = context.rows("scores", sheet).groupby("variant")["validation"].first()
+def tuning(context: Context) -> pd.DataFrame:
+    scores = context.of("scores").groupby("variant")["validation"].first()
     grids: dict[tuple[str, str], list[str]] = {}
-    for row in sheet.rows:
-        cell = f"{row.value}: {scores[row.name]:.1f}" + " (in use)" * row.in_use
+    for row in context.rows:
+        score = f"{scores[row.name]:.1f}" if row.name in scores else NOT_RUN
+        cell = f"{row.value}: {score}" + (" (in use)" if row.in_use else "")
         grids.setdefault((row.label, row.setting), []).append(cell)
     return pd.DataFrame(
         {"Run": label, "Setting": setting, "Value: accuracy": "; ".join(cells)}

@@ -4,22 +4,17 @@ executor: slurm
 jobs: 32
 cores: 16  # of a job that takes every core
 latency-wait: 60
-default-resources: {mem_mb: 8000, runtime: 60}  # minutes
+default-resources: {nodes: 1, mem_mb: 8000, runtime: 60}  # minutes
 set-resources:
   dataset: {mem_mb: 16000, runtime: 240}
   # For several GPUs, raise `gpu` and the recipe's `processes` alike.
   backbone: {gpu: 1, mem_mb: 64000, runtime: 2880}
   method: {gpu: 1, mem_mb: 64000, runtime: 2880}
-  compare: {gpu: 1, mem_mb: 64000, runtime: 2880}
   features: {gpu: 1, mem_mb: 48000, runtime: 480}
   embed: {gpu: 1, mem_mb: 48000, runtime: 480}
-  predict: {gpu: 1, mem_mb: 16000, runtime: 120}
+  predict: {gpu: 1, mem_mb: 16000, runtime: 480}
   stage2: {gpu: 1, mem_mb: 32000, runtime: 1440}
   calibrate: {gpu: 1, mem_mb: 32000, runtime: 240}
   fuse: {gpu: 1, mem_mb: 32000, runtime: 120}
-  audit: {mem_mb: 48000, runtime: 720}
-  gradients: {mem_mb: 48000, runtime: 720}
-  time_stage1: {gpu: 1, mem_mb: 64000, runtime: 120}
-  time_stage2: {gpu: 1, mem_mb: 32000, runtime: 240}
-  time_prediction: {gpu: 1, mem_mb: 32000, runtime: 60}
-  time_engagement: {gpu: 1, mem_mb: 32000, runtime: 60}
+  diagnose: {mem_mb: 48000, runtime: 1440}
+  time: {gpu: 1, mem_mb: 32000, runtime: 240}

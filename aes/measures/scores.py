@@ -1,0 +1,15 @@
+"""Test accuracy and calibration, and which test images were right."""
+
+from aes.analysis.bits import packed
+from aes.analysis.metrics import accuracy, calibration_error
+from aes.measures import Outcome, Rows
+from aes.steps import Inputs
+
+NEEDS = "answers", "dataset"
+
+
+def run(inputs: Inputs) -> Rows:
+    o = Outcome(inputs)
+    row = accuracy(o.right, o.labels, o.counts) | {"validation": o.answers["validation"]}
+    row["ece"] = calibration_error(o.answers["confidence"], o.right)
+    yield row | {"strength": o.answers.get("strength"), "bits": packed(o.right)}

@@ -1,0 +1,104 @@
+"""A study's own caption, and then the conditions of the records that it shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from aes.pipeline.job import NETWORKS
+from aes.report.context import Context
+from aes.results.record import Record
+
+UNPUBLISHED = "audit", "fusion", "large", "timed", "trust", "tuning"  # layouts with no CIFAR-100 value of a paper
+BUNDLED = {"photographs": "tiles of scikit-learn's two sample photographs", "digits": "scikit-learn's digits"}
+
+
+def caption(context: Context) -> str:
+    study, b = context.study, context.params.selected
+    records = [record for need, record in context.shown.items() if need.variant]
+    notes = [study.caption]
+    if context.stale:
+        notes.append("Stale: the source was edited after some of these runs. `aes results status` says how.")
+    if records and study.table != "large":
+        notes += [_protocol(context, records), *_networks(records), *_seeds(records), *_outliers(records)]
+        if study.table and context.dataset == "cifar100" and study.table not in UNPUBLISHED:
+            recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
+            notes.append(f"Paper: {recipe}; other methods as it quotes them.")
+    if records and b.source == "digits":
+        notes.append("A demonstration on 8x8 digits, not the paper's data.")
+    return " ".join(notes)
+
+
+def _each(records: Iterable[Record], *steps: str) -> Iterator[dict[str, Any]]:
+    return (spec for record in records for name, spec in record.settings.items() if name.partition(".")[0] in steps)
+
+
+def _listed(texts: Iterable[object], between: str = " or ") -> str:
+    return between.join(dict.fromkeys(map(str, texts)))
+
+
+def _protocol(context: Context, records: Sequence[Record]) -> str:
+    ratios = {record.ratio for record in records}
+    terms = [context.params.benchmark + (f", ratio {min(ratios)}" if len(ratios) == 1 else "")]
+    usual = context.params.selected.validation
+    sizes = {spec["validation"] for spec in _each(records, "classifier", "calibrate", "fuse", "predict")}
+    if sizes:
+        others = ", unless stated" if len(sizes) > 1 else ""
+        size = usual if usual in sizes else _listed(sorted(sizes))
+        terms.append(f"{size} labelled validation images a class{others}, besides the training set")
+    mirrors = {spec.get("features", spec)["mirror"] for spec in _each(records, "features", "embed", "predict")}
+    if len(mirrors) == 1:
+        terms.append("logits averaged over each image and its mirror" if True in mirrors else "no mirror averaging")
+    return f"Ours: {'; '.join(terms)}."
+
+
+def _networks(records: Sequence[Record]) -> Iterator[str]:
+    if backbones := _listed(filter(None, map(_backbone, records))):
+        experts = max((spec["experts"] for spec in _each(records, "fuse")), default=1)
+        yield f"Backbone: {backbones}" + (f", and up to {experts} of them for aes_plus." if experts > 1 else ".")
+    methods = defaultdict(list)
+    for spec in _each(records, "method"):
+        methods[_terms(spec)].append(spec["method"]["name"])
+    usual = max(methods, key=lambda terms: len(methods[terms]), default="")
+    for terms, names in methods.items():
+        who = "End-to-end methods" if terms == usual and len(set(names)) > 1 else f"Recipe of {_listed(names, ', ')}"
+        yield f"{who}: {terms}, one seed."
+    devices = (step["device"] for record in records for step in record.steps if step["step"] in NETWORKS)
+    if listed := _listed(devices, "; "):
+        yield f"Trained on: {listed}."
+
+
+def _backbone(record: Record) -> str:
+    if spec := record.settings.get("embed"):
+        return f"pretrained {spec['model']}, frozen" + (f", at {spec['size']} pixels" if spec["size"] else "")
+    if "backbone" not in record.settings:
+        return ""
+    recipe = record.settings["backbone"]["recipe"]
+    given = [note["name"] for role, note in record.inputs.items() if role.startswith("checkpoint")]
+    trained = f"checkpoint {given[0]}" if given else f"{recipe['epochs']} epochs"
+    return f"{recipe['network']} of width {recipe['width']}, {trained}"
+
+
+def _terms(spec: dict[str, Any]) -> str:
+    recipe, augment = spec["recipe"], spec["augment"]
+    epochs = recipe["epochs"] + (spec["later"]["epochs"] if spec["later"] else 0)
+    policy = "no augmentation policy" if augment["policy"] == "none" else f"the {augment['policy']} policy"
+    network = f"{recipe['network']} of width {recipe['width']} or its expert form"
+    return f"{network}, {epochs} epochs, batches of {recipe['batch_size']}, {policy}"
+
+
+def _seeds(records: Sequence[Record]) -> Iterator[str]:
+    if len(seeds := {spec["run"]["seed"] for spec in _each(records, "stage2")}) > 1:
+        yield (
+            f"Mean and standard deviation over {len(seeds)} Stage 2 seeds, which vary the heads' initial "
+            "weights, the batch order and the views; the split and the backbone stay fixed."
+        )
+
+
+def _outliers(records: Sequence[Record]) -> Iterator[str]:
+    sets = (
+        BUNDLED.get(record.settings["outliers"]["source"]) or f"the folder {record.inputs['ood']['name']}"
+        for record in records
+        if "outliers" in record.settings
+    )
+    if listed := _listed(sets):
+        yield f"Outliers: {listed}."

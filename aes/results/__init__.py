@@ -1,0 +1,1 @@
+"""Run records, and the `aes results` commands that work on them."""

@@ -1,0 +1,120 @@
+"""`aes results carry`: keep records current across a source edit, where they still compute the same thing."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aes.errors import AesError
+from aes.params import parse_assignments
+from aes.pipeline.job import Job
+from aes.pipeline.plan import Need
+from aes.pipeline.project import RESULTS, Project, load_settings
+from aes.results.history import path_of
+from aes.results.miniature import Miniatures
+from aes.results.status import listing
+from aes.results.trial import Trial
+from aes.steps.origin import commit, now
+
+
+@dataclass(frozen=True)
+class Case:
+    """A benchmark's stale records that one earlier source made."""
+
+    project: Project
+    source: str
+    needs: list[Need]
+    trial: Trial
+
+
+def _stale(project: Project) -> dict[str, list[Need]]:
+    """By the latest source under which each was current."""
+    ledger, found = project.ledger, defaultdict(list)
+    carried_to = [note["to"] for note in reversed(ledger.sources.carries)]
+    for need in project.plan.every_need():
+        records = ledger.by_id.get(need.job.id, [])
+        if records and not any(ledger.is_current(record, need.job) for record in records):
+            own = records[-1].source
+            key = ledger.keys_then(own).of(need.job)
+            found[next(name for name in [*carried_to, own] if ledger.keys_then(name).of(need.job) == key)].append(need)
+    return found
+
+
+def carry(config: Sequence[str], reason: str) -> None:
+    overrides = parse_assignments(config)
+    known = load_settings(overrides)[0].benchmarks
+    names = (
+        [overrides["benchmark"]] if "benchmark" in overrides else [n for n in known if (RESULTS / n / "runs").is_dir()]
+    )
+    cases, refused = [], False
+    for name in names:
+        project = Project(*load_settings(overrides | {"benchmark": name}), look=False, lock=True)
+        ledger = project.ledger
+        for source, needs in _stale(project).items():
+            try:
+                sources = ledger.sources.load(source), ledger.keys.source
+                cases.append(
+                    Case(project, source, needs, Trial([n.job for n in needs], *sources, ledger.sources.copies))
+                )
+            except AesError as error:
+                refused = True
+                print(f"{name}: refused. {error}\n{listing(need[:3] for need in needs)}")
+    if not (cases or refused):
+        print("No record is stale by a source edit.")
+    with TemporaryDirectory() as folder:
+        small = Miniatures(Path(folder))
+        for number, case in enumerate(cases):
+            case.trial.run(small, Path(folder, str(number)))
+    for case in cases:
+        refused |= _settle(case, [each.trial for each in cases], reason)
+    if refused:
+        sys.exit("aes: Some runs stay stale. The target `all` retrains them.")
+
+
+def _doubts(trial: Trial, name: str, trials: Sequence[Trial]) -> Iterator[str]:
+    """The changed lines of a module for which no miniature of any benchmark is evidence."""
+    edit, path = trial.edits[name], path_of(name, trial.sources[1])
+    alike = [other for other in trials if name in other.edits and other.texts.get(name) == trial.texts.get(name)]
+    before, after = ({line for other in alike for line in other.ran[side].get(name, ())} for side in (0, 1))
+    removed, added = edit.never_run(before, after)
+    yield from (f"{path}:{line} never ran" for line in added)
+    yield from (f"{path}, where line {line} was, never ran" for line in removed)
+    if not any(job.id in other.differences and name in other.edited(job) for other in alike for job in other.jobs):
+        yield from (
+            f"{path}:{line} has another number, which none felt" for line in edit.renumbered() if line not in added
+        )
+
+
+def _settle(case: Case, trials: Sequence[Trial], reason: str) -> bool:
+    """Write down what is equivalent, and say what is not. Returns whether any run was refused."""
+    project, trial, ledger = case.project, case.trial, case.project.ledger
+    doubts = {name: found for name in trial.edits if (found := list(_doubts(trial, name, trials)))}
+
+    def objection(job: Job) -> str:
+        if different := [trial.differences[each.id] for each in job.ancestry if each.id in trial.differences]:
+            return different[0]
+        doubted = not reason and any(trial.edited(each) & doubts.keys() for each in job.ancestry)
+        return "the miniatures cannot vouch for every changed line" if doubted else ""
+
+    objections, then = {job: objection(job) for job in trial.jobs}, ledger.keys_then(case.source)
+    codes = {job.id: (then.code(job), ledger.keys.code(job)) for job in trial.jobs if not objections[job]}
+    runs = {need[:3]: "" for need in case.needs if need.variant}
+    runs |= {need[:3]: objections[need.job] for need in case.needs if need.variant and objections[need.job]}
+    kept = sum(not cause for cause in runs.values())
+    if any(old != new for old, new in codes.values()):
+        note = {"date": now(), **commit(), "from": case.source, "to": project.source_name(case.needs[0].job)}
+        note |= {"edited": " ".join(trial.edits), "runs": kept}
+        untested = [line for lines in doubts.values() for line in lines]
+        ledger.sources.carry(codes, note | ({"untested": untested, "reason": reason} if reason else {}))
+    print(f"{project.params.benchmark}: carried {kept} runs, refused {len(runs) - kept}.")
+    for cause in dict.fromkeys(filter(None, runs.values())):
+        print(f"Refused, since {cause}:\n{listing(run for run, own in runs.items() if own == cause)}")
+    if doubts and any(cause.startswith("the miniatures") for cause in objections.values()):
+        print(
+            "\n  ".join(
+                ["If these lines change no result, say why with --reason:", *(x for d in doubts.values() for x in d)]
+            )
+        )
+    return any(objections[need.job] for need in case.needs)
