@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aes.data.groups import GROUPS, group_of
+from aes.data.groups import GROUPS, class_hits, group_of
 
 BINS = 10
 
@@ -10,7 +10,7 @@ BINS = 10
 def class_accuracy(right: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
     """NaN for a class with no image."""
     sizes = np.bincount(labels, minlength=classes)
-    return np.divide(100 * np.bincount(labels, right, classes), sizes, out=np.full(classes, np.nan), where=sizes > 0)
+    return np.divide(100 * class_hits(right, labels, classes), sizes, out=np.full(classes, np.nan), where=sizes > 0)
 
 
 def accuracy(right: np.ndarray, labels: np.ndarray, counts: np.ndarray) -> dict[str, float | None]:

@@ -1,14 +1,20 @@
 """Layers that the networks share."""
 
+from collections.abc import Callable
+from functools import partial
+
 from torch import Tensor, nn
+
+Activation = Callable[[], nn.Module]
+RELU = partial(nn.ReLU, inplace=True)
 
 
 def conv_norm(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
-def conv_norm_relu(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
-    return conv_norm(inputs, outputs, stride).append(nn.ReLU(inplace=True))
+def conv_norm_relu(inputs: int, outputs: int, stride: int = 1, activation: Activation = RELU) -> nn.Sequential:
+    return conv_norm(inputs, outputs, stride).append(activation())
 
 
 def global_pool() -> nn.Sequential:

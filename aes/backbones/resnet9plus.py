@@ -12,9 +12,6 @@ class MeanAndMax(nn.Module):
 
 def build(width: int) -> tuple[nn.Sequential, int]:
     """The network and its number of features."""
-    layers, features = resnet9.build(width)
-    for block in list(layers.modules()):
-        if isinstance(block, nn.Sequential) and isinstance(block[-1], nn.ReLU):
-            block[-1] = nn.SiLU()
+    layers, features = resnet9.build(width, nn.SiLU)
     layers[-1] = MeanAndMax()
     return layers, features

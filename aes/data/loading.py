@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from aes.config import Augment
-from aes.data.batches import stream, stream_seed
+from aes.data.augment import crop_boxes
+from aes.data.batches import stream
 from aes.data.images import open_image
 from aes.data.pictures import Files, Pictures
 
@@ -21,18 +23,20 @@ class _Decoded(Dataset[Tensor]):
     def __init__(self, files: Files, batches: Sequence[Tensor], min_area: float, names: tuple[object, ...]) -> None:
         self.files, self.batches, self.min_area, self.names = files, batches, min_area, names
 
-    def _read(self, path: str) -> np.ndarray:
+    def _read(self, path: str, draws: Tensor) -> np.ndarray:
         frame = self.files.frame
         if self.min_area == 1:
             return frame.read(path)
-        from torchvision.transforms import RandomResizedCrop
-
-        return np.asarray(RandomResizedCrop(frame.size, (self.min_area, 1))(open_image(path, 4 * frame.size)))
+        image = open_image(path, 4 * frame.size)
+        sides, centres = crop_boxes(draws[None], self.min_area, image.width / image.height)
+        corners = (torch.cat([centres - sides, centres + sides], 1)[0].clamp(-1, 1) + 1) / 2
+        box = (corners * torch.tensor(image.size).repeat(2)).tolist()
+        return np.asarray(image.resize((frame.size, frame.size), Image.Resampling.BILINEAR, tuple(box)))
 
     def __getitem__(self, step: int) -> Tensor:
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(stream_seed(*self.names, step))
-            return torch.from_numpy(np.stack([self._read(path) for path in self.files[self.batches[step]].paths]))
+        paths = self.files[self.batches[step]].paths
+        draws = torch.rand(len(paths), 4, generator=stream(*self.names, step))
+        return torch.from_numpy(np.stack(list(map(self._read, paths, draws))))
 
 
 def load(

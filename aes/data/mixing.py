@@ -10,14 +10,18 @@ def draw_share(alpha: float, device: torch.device) -> Tensor:
     return Beta(concentration, concentration, validate_args=False).sample()
 
 
+def inside(images: Tensor, centres: Tensor, half: Tensor | float) -> Tensor:
+    """[..., H, W]: the pixels within `half` of `centres` [..., 2], both as shares of the image's sides."""
+    rows, columns = (
+        ((torch.arange(side, device=images.device) + 0.5) / side - middle[..., None]).abs() < half
+        for side, middle in zip(images.shape[-2:], centres.unbind(-1), strict=True)
+    )
+    return rows[..., :, None] & columns[..., None, :]
+
+
 def box_mask(images: Tensor, keep: Tensor) -> Tensor:
     """[H, W]: zero in a box of area 1 - keep around a random point, less whatever falls outside the image."""
-    centre, half = torch.rand(2, device=images.device), (1 - keep).sqrt() / 2
-    rows, columns = (
-        ((torch.arange(side, device=images.device) + 0.5) / side - middle).abs() < half
-        for side, middle in zip(images.shape[-2:], centre, strict=True)
-    )
-    return 1 - (rows[:, None] & columns).float()
+    return 1 - inside(images, torch.rand(2, device=images.device), (1 - keep).sqrt() / 2).float()
 
 
 def mixed_targets(first: Tensor, second: Tensor, share: Tensor, classes: int) -> Tensor:

@@ -33,7 +33,11 @@ class OnDisk:
         return Found(data, digest(files, sizes), len(listing["train"]), sum(map(len, listing["train"].values())))
 
     def catalogue(self, path: Path, split: Split) -> Catalogue:
-        return listed(self.listing(path), Frame(split.image_size, split.centre))
+        files = listed(self.listing(path), Frame(split.image_size, split.centre))
+        if split.stream:
+            return files
+        pixels = files.read(range(len(files.paths)))  # once, for the search for copies and for the sets
+        return Catalogue(files.classes, files.parts, lambda numbers: pixels[list(numbers)])
 
 
 def class_folders(data: Path, wanted: str) -> Listing:

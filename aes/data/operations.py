@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torchvision.transforms.v2 import functional as TF
 
-from aes.data.augment import rotation, warp
+from aes.data.augment import crop_boxes, rotation, warp
+from aes.data.mixing import inside
 
 GREY = 127
 
@@ -65,15 +66,12 @@ OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 def resized_crop(images: Tensor, draws: Tensor, min_area: float) -> Tensor:
-    """A box with sides in a ratio of up to 4:3, stretched over the image. Takes uniform `draws` [N, 4]."""
-    area, stretch = min_area + (1 - min_area) * draws[:, :1], (4 / 3) ** (2 * draws[:, 1:2] - 1)
-    sides = torch.cat([area * stretch, area / stretch], 1).sqrt().clamp_max(1)
-    matrices = torch.cat([sides.diag_embed(), ((1 - sides) * (2 * draws[:, 2:] - 1))[..., None]], 2)
+    """A box of `crop_boxes`, stretched over the image."""
+    sides, shifts = crop_boxes(draws, min_area)
+    matrices = torch.cat([sides.diag_embed(), shifts[..., None]], 2)
     return warp(images.float(), matrices, "bilinear", "border").round_().byte()
 
 
 def cutout(images: Tensor, centres: Tensor, side: float) -> Tensor:
     """A grey square on each image. Its `side` and `centres` [N, 2] are shares of the image's side."""
-    size = images.shape[-1]
-    near = ((torch.arange(size, device=images.device) + 0.5) / size - centres[..., None]).abs() < side / 2
-    return images.masked_fill(near[:, :1, :, None] & near[:, 1:, None, :], GREY)
+    return images.masked_fill(inside(images, centres, side / 2)[:, None], GREY)

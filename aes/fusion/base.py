@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from aes.config import Choice
-from aes.data.groups import group_of
+from aes.data.groups import class_hits, group_of
 
 TOGETHER = -1
 
@@ -24,8 +24,8 @@ class Validation:
 
     def class_accuracy(self) -> Tensor:
         """[epochs, heads, K]. A class with fewer images than the fullest is made up from its group's accuracy."""
-        right = (self.predictions.long() == self.labels).float()
-        hits = right.new_zeros(*right.shape[:-1], len(self.counts)).index_add_(-1, self.labels, right)
+        right = (self.predictions.long() == self.labels).numpy()
+        hits = torch.from_numpy(class_hits(right, self.labels.numpy(), len(self.counts))).float()
         sizes = torch.bincount(self.labels, minlength=len(self.counts)).float()
         groups = group_of(self.counts)
         members = (groups[:, None] == torch.arange(3)).float()

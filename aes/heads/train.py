@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from aes.config import Run
 from aes.data.batches import shuffled_batches, stream
+from aes.data.groups import class_hits
 from aes.device import GraphedStep
 from aes.errors import AesError
 from aes.heads.cache import Cache
@@ -59,7 +60,7 @@ def rate_decay(epoch: int, epochs: int) -> float:
 
 def agreement_weights(predictions: Tensor, labels: Tensor, counts: Tensor) -> Tensor:
     """A reconstruction of TS-MOF's R-PLA: each head's class accuracies, projected on the last head's."""
-    hits = torch.zeros(len(predictions), len(counts)).index_add_(1, labels, (predictions == labels).float())
+    hits = torch.from_numpy(class_hits((predictions == labels).numpy(), labels.numpy(), len(counts))).float()
     accuracy = hits / counts + 1e-5
     return accuracy @ accuracy[-1] / accuracy[-1].square().sum()
 

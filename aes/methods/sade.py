@@ -9,11 +9,11 @@ from aes.data.batches import shuffled_batches, stream
 from aes.data.views import Labelled
 from aes.losses.kps import mirror_by_rank
 from aes.methods.base import Unlabelled
-from aes.methods.parts import CosineExperts, expert_losses
+from aes.methods.parts import SIMCLR, CosineExperts, expert_losses
 
 EPOCHS, BATCH, RATE, LEAST_WEIGHT = 5, 128, 0.1, 0.05  # of the aggregation
 # With the benchmark's own crop. Under a resized one, the steadiest answer is a rare class whatever the image.
-JITTERED: dict[str, object] = {"rotate": 0, "policy": "colour", "cutout": 0}
+JITTERED = {name: value for name, value in SIMCLR.changes.items() if name not in ("pad", "min_area")}
 
 
 def skill_offsets(log_prior: Tensor, reversal: float) -> Tensor:

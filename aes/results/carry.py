@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +33,9 @@ def _stale(project: Project) -> dict[str, list[Need]]:
     """By the latest source under which each was current."""
     ledger, found = project.ledger, defaultdict(list)
     carried_to = [note["to"] for note in reversed(ledger.sources.carries)]
-    for need in project.plan.every_need():
+    shown = dict.fromkeys(need for sheet in project.sheets for need in sheet.needs)
+    jobs = {need.job for need in shown}
+    for need in [*shown, *(need for need in project.plan.every_need() if need.job not in jobs)]:
         records = ledger.by_id.get(need.job.id, [])
         if records and not any(ledger.is_current(record, need.job) for record in records):
             own = records[-1].source
@@ -67,30 +69,37 @@ def carry(config: Sequence[str], reason: str) -> None:
         small = Miniatures(Path(folder))
         for number, case in enumerate(cases):
             case.trial.run(small, Path(folder, str(number)))
+    trials, untested = [case.trial for case in cases], dict[str, None]()
     for case in cases:
-        refused |= _settle(case, [each.trial for each in cases], reason)
+        doubts = {name: found for name in case.trial.edits if (found := _doubts(case.trial, name, trials))}
+        refused |= _settle(case, doubts, reason)
+        untested |= dict.fromkeys(line for lines in doubts.values() for line in lines)
+    if untested and not reason:
+        print("\n  ".join(["If these lines change no result, say why with --reason:", *untested]))
     if refused:
         sys.exit("aes: Some runs stay stale. The target `all` retrains them.")
 
 
-def _doubts(trial: Trial, name: str, trials: Sequence[Trial]) -> Iterator[str]:
+def _doubts(trial: Trial, name: str, trials: Sequence[Trial]) -> list[str]:
     """The changed lines of a module for which no miniature of any benchmark is evidence."""
     edit, path = trial.edits[name], path_of(name, trial.sources[1])
-    alike = [other for other in trials if name in other.edits and other.texts.get(name) == trial.texts.get(name)]
-    before, after = ({line for other in alike for line in other.ran[side].get(name, ())} for side in (0, 1))
-    removed, added = edit.never_run(before, after)
-    yield from (f"{path}:{line} never ran" for line in added)
-    yield from (f"{path}, where line {line} was, never ran" for line in removed)
-    if not any(job.id in other.differences and name in other.edited(job) for other in alike for job in other.jobs):
-        yield from (
-            f"{path}:{line} has another number, which none felt" for line in edit.renumbered() if line not in added
-        )
+    alike = [other for other in trials if other.texts.get(name) == trial.texts.get(name)]
+    removed, added = edit.never_run(
+        {line for other in alike for line in other.ran[0].get(name, ())},
+        {line for other in trials for line in other.ran[1].get(name, ())},
+    )
+    felt = any(job.id in other.differences and name in other.edited(job) for other in alike for job in other.jobs)
+    kinds = {
+        "never ran": added,
+        "of the earlier text are gone, and never ran": removed,
+        "changed a number or a comparison, to no effect that they could see": [] if felt else edit.renumbered(),
+    }
+    return [f"{path}, lines {', '.join(map(str, lines))} {kind}" for kind, lines in kinds.items() if lines]
 
 
-def _settle(case: Case, trials: Sequence[Trial], reason: str) -> bool:
+def _settle(case: Case, doubts: Mapping[str, list[str]], reason: str) -> bool:
     """Write down what is equivalent, and say what is not. Returns whether any run was refused."""
     project, trial, ledger = case.project, case.trial, case.project.ledger
-    doubts = {name: found for name in trial.edits if (found := list(_doubts(trial, name, trials)))}
 
     def objection(job: Job) -> str:
         if different := [trial.differences[each.id] for each in job.ancestry if each.id in trial.differences]:
@@ -106,15 +115,10 @@ def _settle(case: Case, trials: Sequence[Trial], reason: str) -> bool:
     if any(old != new for old, new in codes.values()):
         note = {"date": now(), **commit(), "from": case.source, "to": project.source_name(case.needs[0].job)}
         note |= {"edited": " ".join(trial.edits), "runs": kept}
-        untested = [line for lines in doubts.values() for line in lines]
-        ledger.sources.carry(codes, note | ({"untested": untested, "reason": reason} if reason else {}))
+        if reason and doubts:
+            note |= {"untested": [line for lines in doubts.values() for line in lines], "reason": reason}
+        ledger.sources.carry(codes, note)
     print(f"{project.params.benchmark}: carried {kept} runs, refused {len(runs) - kept}.")
     for cause in dict.fromkeys(filter(None, runs.values())):
         print(f"Refused, since {cause}:\n{listing(run for run, own in runs.items() if own == cause)}")
-    if doubts and any(cause.startswith("the miniatures") for cause in objections.values()):
-        print(
-            "\n  ".join(
-                ["If these lines change no result, say why with --reason:", *(x for d in doubts.values() for x in d)]
-            )
-        )
     return any(objections[need.job] for need in case.needs)

@@ -31,6 +31,7 @@ from aes.results.record import POOLED, Record, made_record
 from aes.source import Module
 from aes.steps.origin import UNKNOWN, git
 
+CROPS = "aes.data.loading"  # the one thing that 0.3 computed otherwise: the resized crops of streamed files
 WHO = ["ratio", "variant", "seed"]
 NO_ORIGIN = dict.fromkeys(("digest", "seconds", "commit", "dirty", "device", "threads", "precision", "date"), UNKNOWN)
 
@@ -200,6 +201,8 @@ class Migration:
                 modules[name] = Module(digest_of(text), modules[name].imports)
             elif not _older(path, self.results):
                 modules[name] = Module(UNKNOWN, modules[name].imports)
+        if self.project.params.selected.split.stream and self.project.params.selected.augment.min_area < 1:
+            modules[CROPS] = Module(UNKNOWN, modules[CROPS].imports)
         return ledger.sources.put(modules)
 
     def _pooled(self) -> Iterator[tuple[str, Any]]:

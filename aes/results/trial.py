@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Hashable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +59,10 @@ class Trial:
             if before.get(name) != after.get(name)
         }
         self.ran: tuple[dict[str, list[int]], ...] = {}, {}  # before and after: each edited module's lines
+        self.edited = cache(self._edited)
         self.differences: dict[str, str] = {}  # by job id
 
-    def edited(self, job: Job) -> set[str]:
+    def _edited(self, job: Job) -> set[str]:
         return {name for source in self.sources for name in source.closure(job.modules)} & self.edits.keys()
 
     def run(self, small: Miniatures, folder: Path) -> None:
