@@ -49,11 +49,11 @@ def save(path: Path, tensors: Mapping[str, Any], **notes: Any) -> None:
         name: np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, order="C")
         for name, value in tensors.items()
     }
-    text = json.dumps({"format": FORMAT, **notes, "digest": _digest(sorted(arrays.items()))})
+    notes = {"format": FORMAT, **notes, "digest": _digest(sorted(arrays.items()))}
     with atomic(path) as partial:
         partial.touch()
         mode = partial.stat().st_mode  # safetensors writes for the owner alone
-        save_file(arrays, partial, {"aes": text, "checksum": hashlib.sha256(text.encode()).hexdigest()})
+        save_file(arrays, partial, {"aes": json.dumps(notes | {"checksum": _checksum(notes)})})
         partial.chmod(mode)
 
 
@@ -65,17 +65,21 @@ def _digest(arrays: Iterable[tuple[str, np.ndarray]]) -> str:
     return total.hexdigest()[:16]
 
 
+def _checksum(notes: Mapping[str, Any]) -> str:
+    text = json.dumps({name: value for name, value in notes.items() if name != "checksum"})
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def intact(path: Path) -> bool:
     """Whether the file is there, and holds what `save` wrote. One without a checksum has only to open."""
     try:
         with safe_open(path, "np") as file:
-            if "checksum" not in (metadata := file.metadata() or {}):
+            notes = json.loads((file.metadata() or {}).get("aes", "{}"))
+            if not notes.keys() & {"digest", "checksum"}:
                 return True
-            if hashlib.sha256(metadata["aes"].encode()).hexdigest() != metadata["checksum"]:
-                return False
             arrays = ((name, file.get_tensor(name)) for name in sorted(file.keys()))
-            return _digest(arrays) == json.loads(metadata["aes"])["digest"]
-    except (SafetensorError, FileNotFoundError, KeyError):
+            return _checksum(notes) == notes["checksum"] and _digest(arrays) == notes["digest"]
+    except (SafetensorError, FileNotFoundError, KeyError, ValueError):
         return False
 
 

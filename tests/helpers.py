@@ -9,7 +9,8 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
-from aes.config import Params
+from aes.config import Augment, Params
+from aes.config.base import modules_in
 from aes.data.images import Frame
 from aes.data.layouts import list_images
 from aes.data.sources import listed
@@ -19,8 +20,9 @@ from aes.losses.base import Task
 from aes.params import checked, merged, read_yaml
 
 ROOT = Path(__file__).parents[1]
-HEADS = sorted({file.stem for file in (ROOT / "aes/losses").glob("[!_]*.py")} - {"base", "layers"})
+HEADS = modules_in("losses", "HEAD")
 CPU = torch.device("cpu")
+STILL = Augment(pad=0, flip=False, rotate=0)
 
 
 @cache

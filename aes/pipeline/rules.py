@@ -29,6 +29,8 @@ class Planner:
         with briefly():
             self.params, self.studies = load_settings(config)
         self.workflow, self.work = workflow, work_folder(self.params)
+        # A dry run clears nothing, so it looks for the marks of drawing where there never are any.
+        self.marks = self.work / ("undrawn" if workflow.output_settings.dryrun else "drawn")
         self.targets: list[str] = []
         self._project, self.tasks, self.drawing = cache(self._open), cache(self._tasks), cache(self._drawing)
 
@@ -53,11 +55,11 @@ class Planner:
         return [task.output for task in self.tasks(target)]
 
     def drawn(self, target: str) -> Callable[[Any], Path]:
-        """An input function: the mark that a target is drawn. Planning first clears those of a failed run."""
+        """An input function: the mark that a target is drawn. Planning first clears those of earlier runs."""
 
         def mark(_: Any) -> Path:
             self.tasks(target)
-            return self.work / "drawn" / f"{target}.report"
+            return self.marks / f"{target}.report"
 
         return mark
 

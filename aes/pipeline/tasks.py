@@ -91,6 +91,8 @@ class Tasks:
             methods = f"{first.tag}+{len(jobs) - 1}" if len(jobs) > 1 else first.tag
             tag = {"method": f"{methods}-", "stage2": "sweep-"}.get(rule, "")
             output = store.folder / rule / f"ratio{first.ratio}-{tag}{key}.txt"
+            for earlier in () if self.afresh else (output, output.with_suffix(".recorded")):
+                earlier.unlink(missing_ok=True)  # the files that it listed are gone
         task = self.by_key[key] = Task(rule, jobs, key, output, store.folder / "logs" / rule / f"{output.stem}.log")
         self.by_job |= {job.id: task for job in jobs}
         return task
@@ -104,8 +106,8 @@ class Tasks:
 
     def prepare(self, task: Task) -> None:
         """Leave its description for `python -m aes.steps`, and clear what other networks left under its names."""
-        for path in task.output, task.output.with_suffix(".recorded"), *map(self.store.path, task.jobs):
-            path.unlink(missing_ok=True)
+        for job in task.jobs:
+            self.store.path(job).unlink(missing_ok=True)
         with atomic(self.file(task)) as partial:
             partial.write_text(json.dumps(self.description(task)))
 

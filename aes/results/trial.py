@@ -20,7 +20,16 @@ from aes.results.miniature import Miniatures
 from aes.source import Source, file_of
 
 PROBE = Path(__file__).with_name("probe.py")
-NOT_COMPUTED = "origin", "lineage", "spec", "run", "frame", "device", "peak_mib"  # notes, like those of seconds
+NOT_COMPUTED = (
+    "origin",
+    "lineage",
+    "checksum",
+    "spec",
+    "run",
+    "frame",
+    "device",
+    "peak_mib",
+)  # notes, like those of seconds
 
 
 class _Apart(Tasks):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -9,8 +10,10 @@ from scipy.stats import spearmanr
 from aes.analysis.audit import audit
 from aes.analysis.blindness import gradient_statistics
 from aes.analysis.bootstrap import interval, verdict
+from aes.analysis.clock import peak_mib
 from aes.analysis.metrics import accuracy, calibration_error
 from aes.analysis.trust import auroc, fpr_at_95, trust_scores
+from aes.data.groups import class_hits
 from aes.heads.train import train_runs
 from aes.speed import scale
 from aes.speed.table import scaled
@@ -117,9 +120,15 @@ def test_the_scale_check_in_miniature(tmp_path, monkeypatch):
         monkeypatch.setattr(scale, name, value)
     scale.write_scale(tmp_path / "scale.csv")
     (file,) = tmp_path.iterdir()
-    assert [line.split(",")[0] for line in file.read_text().splitlines()] == [
-        "case",
-        "stage2_2_steps",
-        "scaf",
-        "aes_plus",
-    ]
+    table = pd.read_csv(file, index_col="case")
+    assert list(table.index) == ["stage2_2_steps", "scaf", "aes_plus"]
+    assert table["peak_mib"].is_monotonic_increasing
+    assert table["peak_mib"].iloc[-1] == pytest.approx(peak_mib(), rel=0.2)
+    assert set(table["device"]) == {f"{torch.get_num_threads()}-thread CPU"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.booleans(), st.booleans()), max_size=30))
+def test_hits_are_counted_by_class_for_each_head(images):
+    labels, *right = np.array(images, int).reshape(-1, 3).T
+    expected = [[sum(image[head] for image in images if image[0] == c) for c in range(4)] for head in (1, 2)]
+    assert class_hits(np.array(right, bool), labels, 4).tolist() == expected

@@ -164,4 +164,9 @@ def test_permuting_classes_changes_no_loss(name, order, counts):
 @pytest.mark.parametrize("name", HEADS)
 def test_prediction_averages_logits_over_views(name):
     head = make_head(name, COUNTS).eval()
-    torch.testing.assert_close(head.predict(VIEWS[:2]), (head(VIEWS[0]) + head(VIEWS[1])) / 2)
+    with torch.no_grad():
+        for weight in head.parameters():  # a head that starts at zero would pass whatever it did
+            weight.normal_()
+    first, second = head(VIEWS[0]), head(VIEWS[1])
+    assert (first - second).abs().max() > 0.1
+    torch.testing.assert_close(head.predict(VIEWS[:2]), (first + second) / 2, atol=1e-4, rtol=1e-4)

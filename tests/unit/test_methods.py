@@ -1,11 +1,11 @@
 """The contract of every comparison method, and their formulas against values worked out separately."""
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
-from aes.pipeline.comparison import method_spec
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ive
@@ -13,15 +13,17 @@ from scipy.special import ive
 from aes import storage
 from aes.backbones.optimiser import Optimiser
 from aes.config.base import modules_in
+from aes.data.augment import to_float
 from aes.data.batches import stream
 from aes.data.views import Labelled
 from aes.errors import AesError
 from aes.methods import concutmix, featrecon, lade, lsc, mdcs, mislas, proco, sade
 from aes.methods.base import Unlabelled, build_method
+from aes.pipeline.methods import method_spec
 from aes.steps import method, predict
 from tests.helpers import params, softmax
 
-METHODS = modules_in("methods", "base", "evidence", "parts", "tlc")
+METHODS = [name for name in modules_in("methods", "METHOD") if name != "tlc"]
 LABELS = torch.arange(3).repeat_interleave(torch.tensor([6, 30, 12]))
 PRIOR = np.array([6, 30, 12]) / 48
 SMALL = {"this.comparison": {"width": 4, "epochs": 3, "batch_size": 24, "policies": True}}
@@ -63,28 +65,28 @@ def test_every_module_has_a_published_recipe():
 @pytest.mark.parametrize("name", METHODS)
 def test_it_trains_resumes_exactly_and_answers_each_image_alone(name, inputs, tmp_path, monkeypatch):
     spec, _ = build(name)
-    method.run(spec, inputs, tmp_path / "straight")
-    save = storage.save
+    straight = method.run(inputs | {"resume": tmp_path / "straight.resume"}, **dict(spec))
+    storage.save(tmp_path / "model", straight.tensors, **straight.notes)
+    save, inputs = storage.save, inputs | {"resume": tmp_path / "killed.resume", "model": tmp_path / "model"}
 
     def stop_after_each_epoch(path, state, **notes):
         save(path, state, **notes)
-        if path.suffix == ".resume":
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     monkeypatch.setattr(storage, "save", stop_after_each_epoch)
     for _ in range(3):
         with pytest.raises(KeyboardInterrupt):
-            method.run(spec, inputs, tmp_path / "resumed")
-    method.run(spec, inputs, tmp_path / "resumed")
-    (straight, notes), (resumed, _) = (storage.load(tmp_path / file) for file in ("straight", "resumed"))
-    torch.testing.assert_close(resumed, straight, atol=0, rtol=0)
-    assert len(notes["losses"]) == 3
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["resumed", "straight"]
+            method.run(inputs, **dict(spec))
+    torch.testing.assert_close(method.run(inputs, **dict(spec)).tensors, straight.tensors, atol=0, rtol=0)
+    assert len(straight.notes["losses"]) == 3
 
-    answers = predict.method_answers(predict.Spec(mirror=True, validation=4), tmp_path / "straight", inputs)
-    assert ("straight.adapted.predicted" in answers) == (name in ("lsc", "sade"))
-    assert ((answers["straight.confidence"] > 0.33) & (answers["straight.confidence"] <= 1)).all()
-    model = method.load_method(tmp_path / "straight", inputs["dataset"])[1]
+    model, test = method.load_method(inputs)[1], to_float(storage.load(inputs["dataset"])[0]["test.images"])
+    expected = model.decide((model(test) + model(test.flip(-1))) / 2)[0].detach()
+    answers = predict.run(inputs, mirror=True, validation=4, adapted=False).tensors
+    chosen = expected.gather(1, answers["predicted"].long()[:, None])[:, 0]
+    torch.testing.assert_close([answers["confidence"], chosen], [expected.amax(1)] * 2, atol=0.05, rtol=0)
+    with nullcontext() if name in ("lsc", "sade") else pytest.raises(AesError, match="does not adapt"):
+        assert predict.run(inputs, mirror=True, validation=4, adapted=True).tensors["predicted"].shape == (12,)
     images = batch(model)[0].images
     torch.testing.assert_close(
         model.decide(model(images[2:3]))[0], model.decide(model(images))[0][2:3], atol=1e-4, rtol=0
@@ -93,7 +95,7 @@ def test_it_trains_resumes_exactly_and_answers_each_image_alone(name, inputs, tm
 
 @pytest.mark.parametrize("name", METHODS)
 def test_it_can_fit_a_batch(name):
-    spec, model = build(name)
+    spec, model = build(name, SMALL | {f"methods.{name}.recipe.precision": "float32"})
     labels = torch.arange(3).repeat(4)
     images = pictures(labels).permute(0, 3, 1, 2) / 128 - 1
     for stage in range(1 + bool(spec.later)):

@@ -10,14 +10,13 @@ from aes import storage
 from aes.backbones.model import Classifier
 from aes.backbones.objective import PriorAware
 from aes.backbones.train import train
-from aes.config import Augment, Objective
+from aes.config import Objective
 from aes.data.batches import stream
 from aes.data.mixing import box_mask, mixup
 from aes.data.views import Feed, Labelled, View
-from tests.helpers import CPU, params, softmax
+from tests.helpers import CPU, STILL, params, softmax
 
 RECIPE = params().selected.stage1.model_copy(update={"width": 4, "epochs": 4, "batch_size": 8})
-STILL = Augment(pad=0, flip=False, rotate=0)
 COUNTS = np.array([100, 25, 4])
 IMAGES = torch.randint(256, (16, 16, 16, 3), dtype=torch.uint8, generator=stream("test"))
 

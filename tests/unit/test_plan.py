@@ -1,7 +1,6 @@
 """Which jobs a change reaches. Planning runs nothing, so these cover the full benchmarks too."""
 
 import csv
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -9,11 +8,19 @@ from functools import cache
 import pytest
 
 from aes.errors import AesError
-from aes.pipeline import keys
-from aes.pipeline.plan import Plan, load_studies
+from aes.params import checked, merged, read_yaml
+from aes.pipeline.inputs import Inputs
+from aes.pipeline.job import Keys, ancestry
+from aes.pipeline.plan import Plan
+from aes.pipeline.project import STUDIES
+from aes.pipeline.store import Store
+from aes.pipeline.tasks import Tasks
+from aes.source import Source
+from aes.studies import Studies
 from tests.helpers import ROOT, params
 
-STAGE1 = {"dataset", "backbone", "features"}
+LATER = {"stage2", "calibrate", "fuse"}
+shipped = cache(lambda: read_yaml(ROOT / STUDIES))
 
 
 @pytest.fixture(autouse=True)
@@ -22,116 +29,124 @@ def _in_the_project(tmp_path, monkeypatch):
     monkeypatch.setenv("DVC_ROOT", str(tmp_path))
 
 
-studies = cache(load_studies)
+def plan(overrides=None, studies=None):
+    settings = params(overrides)
+    return Plan(settings, checked(Studies, merged(shipped(), studies or {}), "a test"), Inputs(settings, {}))
 
 
-def plan(overrides=None, selected=("all",)):
-    return Plan(params(overrides), studies(), selected)
+def needs(overrides=None, selected=("all",)):
+    return [need for sheet in plan(overrides).select(selected) for need in sheet.needs if need.selected]
 
 
-def new_steps(overrides, selected=("table01",)):
-    before = plan(selected=selected).jobs
-    return {job.step for key, job in plan(overrides, selected).jobs.items() if key not in before} - {
-        "tables",
-        "figures",
-        "report",
-    }
+def jobs(overrides=None, selected=("all",), step=None):
+    every = ancestry(need.job for need in needs(overrides, selected))
+    return {job.id: job for job in every if job.step == step or (not step and job.module.startswith("aes.steps"))}
 
 
 @pytest.mark.parametrize(
     ("override", "steps"),
     [
         ({"cores": 7}, set()),
-        ({"ars.scale": "3e1", "stage2.heads": ["ars", "los", "bcl"]}, set()),
+        ({"ars.scale": "3e1", "stage2.heads": ["ars", "los", "bcl"], "this.objective.prior": "0.0"}, set()),
         ({"benchmarks.cifar100.stage1.lr": 1}, set()),
-        ({"scaf.margin_weight": 0.1}, {"calibrate", "records"}),
-        ({"aes_plus.sharpness": 10}, {"fuse", "records"}),
-        ({"methods.glmc.recipe.lr": 0.1}, {"compare", "records"}),
-        ({"this.validation": 3}, {"calibrate", "fuse", "predict", "compare", "records"}),
-        ({"ars.max_margin": 0.3}, {"stage2", "calibrate", "fuse", "records"}),
-        ({"tlc.experts": 2}, {"method", "predict", "records"}),
-        ({"this.features.views": 2}, {"features", "stage2", "calibrate", "fuse", "records"}),
-        ({"this.stage1.lr": 0.1}, {"backbone", "features", "stage2", "calibrate", "fuse", "records"}),
-        ({"this.split.seed": 1}, {*STAGE1, "method", "predict", "compare", "stage2", "calibrate", "fuse", "records"}),
+        ({"scaf.margin_weight": 0.1}, {"calibrate"}),
+        ({"aes_plus.sharpness": 10}, {"fuse"}),
+        ({"methods.glmc.recipe.lr": 0.1}, {"method", "predict"}),
+        ({"shike.experts": 2}, {"stage2", "calibrate"}),
+        ({"this.validation": 3}, {"classifier", "calibrate", "fuse", "predict"}),
+        ({"ars.max_margin": 0.3}, LATER),
+        ({"tlc.experts": 2}, {"method", "predict"}),
+        ({"this.features.views": 2}, {"features", "classifier", *LATER}),
+        ({"this.stage1.lr": 0.1}, {"backbone", "features", "classifier", *LATER}),
+        ({"this.split.seed": 1}, {"dataset", "backbone", "features", "classifier", "method", "predict", *LATER}),
     ],
 )
 def test_a_setting_reaches_only_what_depends_on_it(override, steps):
-    assert new_steps(override) == steps
+    before = jobs(selected=["table01"])
+    assert {job.step for key, job in jobs(override, ["table01"]).items() if key not in before} == steps
 
 
 def test_a_loss_s_setting_retrains_only_the_runs_that_have_it():
-    before, after = plan().ratios["50"].main.runs, plan({"kps.scale": 20}).ratios["50"].main.runs
-    assert {key for key in after if key not in before} == {
-        k for k, run in after.items() if any(h.name == "kps" for h in run.heads)
-    }
+    before, after = jobs(step="stage2"), jobs({"kps.scale": 20}, step="stage2")
+    assert after.keys() - before.keys() == {key for key, job in after.items() if "aes.losses.kps" in job.plugins}
+
+
+def test_a_loss_s_source_is_that_of_every_job_that_loads_its_head():
+    assert all(
+        "aes.losses.ars" in need.job.modules for need in needs() if need[1] == "aes" and need.job.step != "training"
+    )
 
 
 def test_identical_runs_are_computed_once():
-    headline = plan(selected=["headline"]).ratios["50"].main.runs.keys()
-    assert plan(selected=["table10", "table11", "figure05"]).ratios["50"].main.runs.keys() == headline
-    assert headline < plan(selected=["table07"]).ratios["50"].main.runs.keys()
-    assert len(plan(selected=["table07"]).ratios["50"].main.runs) == 28 * 2
+    def runs(*selected):
+        return {key for key, job in jobs(selected=selected, step="stage2").items() if job.ratio == "50"}
+
+    assert runs("table10", "table11", "figure05") == runs("headline") < runs("table07")
+    assert len(runs("table07")) == 28 * 2
 
 
 def test_tuning_runs_are_not_scored_on_the_test_set():
-    assert {entry.test for entry in plan().entries.values() if ".rates." in entry.variant} == {False}
+    assert {need.job.step for need in needs() if ".rates." in need.variant} == {"validation"}
+
+
+def test_a_head_with_no_rate_takes_the_ce_head_s():
+    (job, _) = jobs({"plugins.focal.module": "mine", "stage2.heads": ["focal"]}, ["table10"], "stage2").values()
+    assert job.spec["run"].rates == (params().selected.stage2.rates["ce"],)
 
 
 @pytest.mark.parametrize("benchmark", ["cifar100", "cifar100-paper", "cifar10"])
 def test_every_study_resolves_in_a_fresh_clone(benchmark):
     planned = plan({"benchmark": benchmark})
-    assert [job.label for job in planned.backbones] == ["ratio 100", "ratio 50", "ratio 10"]
-    assert {job.store.name for job in planned.jobs.values()} == {benchmark}
+    assert [job.ratio for job in planned.backbones()] == ["100", "50", "10"]
+    assert all(sheet.needs for sheet in planned.every_sheet())
+
+
+def networks(overrides, selected):
+    return {need.variant: [job.id for job in need.job.networks] for need in needs(overrides, selected)}
 
 
 def test_experts_differ_in_their_seed_alone_and_only_aes_plus_uses_the_later_ones():
-    planned = plan({"benchmark": "cifar100-best"})
-    assert [job.spec["recipe"].seed for job in planned.backbones] == [0, 1, 2] * 3
-    used = {entry.variant: len(entry.trained) for entry in planned.entries.values()}
-    assert (used["aes"], used["aes_plus"], used["aes_plus experts=2"]) == (1, 3, 2)
+    best = {"benchmark": "cifar100-best"}
+    assert [job.spec["recipe"].seed for job in plan(best).backbones()] == [0, 1, 2] * 3
+    used = networks(best, ["headline", "experts"])
+    assert [len(used[name]) for name in ("aes", "aes_plus", "aes_plus experts=2")] == [1, 3, 2]
     assert "ce" not in used  # its backbones are not trained with cross-entropy
 
 
-def test_a_pretrained_benchmark_trains_no_backbone_and_its_ratios_share_a_memo():
-    jobs = plan({"benchmark": "cifar100-pretrained"}).jobs.values()
-    assert not {"backbone", "features", "method"} & {job.step for job in jobs}
-    assert len({job.inputs["memo"] for job in jobs if job.step == "embed"}) == 1
+def test_a_pretrained_benchmark_trains_no_backbone_and_its_ratios_share_a_memo(tmp_path):
+    tasks = Tasks(Store(tmp_path, Keys(Source(), {})), 1)
+    planned = tasks.add(need.job for need in needs({"benchmark": "cifar100-pretrained"}))
+    assert not {"backbone", "features", "method"} & {task.rule for task in planned}
+    memos = [tasks.description(task)["jobs"][0]["inputs"]["memo"] for task in planned if task.rule == "embed"]
+    assert memos == memos[:1] * 3
+
+
+def test_tasks_hold_each_job_once_and_come_after_those_that_they_read(tmp_path):
+    tasks, wanted = Tasks(Store(tmp_path, Keys(Source(), {})), 8), [need.job for need in needs()]
+    planned = tasks.add(wanted[:100]) + tasks.add(wanted)
+    assert sorted(job.id for task in planned for job in task.jobs) == sorted(job.id for job in ancestry(wanted))
+    assert all(planned.index(parent) < planned.index(task) for task in planned for parent in tasks.parents(task))
+    assert max(len(task.jobs) for task in planned if task.rule == "method") <= 8
 
 
 def test_a_variant_with_another_stage1_gets_its_own_backbone():
-    entries = plan(selected=["ingredients"]).entries
-    backbones = {name.removeprefix("short_"): entry.trained for (_, name, _), entry in entries.items()}
-    assert backbones["ce"] == backbones["adjusted"] != backbones["muon"]
-    assert backbones["experts"][:1] == backbones["fusion"] == backbones["mirror"]
+    used = {name.removeprefix("short_"): ids for name, ids in networks({}, ["ingredients"]).items()}
+    assert used["ce"] == used["adjusted"] != used["muon"]
+    assert used["experts"][:1] == used["fusion"] == used["mirror"]
 
 
 def test_the_comparison_can_be_switched_off_or_narrowed():
     def trained(overrides):
-        return sorted(job.spec["method"].name for job in plan(overrides).ratios["50"].models.values())
+        return sorted(job.tag for job in jobs(overrides, step="method").values())
 
-    assert trained({}) == sorted(params().methods)
-    assert trained({"compare": False}) == []
-    assert trained({"this.comparison": {"methods": ["ride"], "published": ["ldam_drw"]}}) == ["ldam_drw", "ride"]
-
-
-def test_a_plugin_s_source_and_what_it_imports_are_keyed(tmp_path, monkeypatch):
-    known = studies()
-    shutil.copytree(ROOT / "workflow", tmp_path / "workflow")
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.py").write_text("import helper")
-    settings, runs = params({"plugins.focal.module": "mine", "stage2.heads": ["focal"]}), []
-    for text in "GAMMA = 1", "GAMMA = 1  # the same", "GAMMA = 2":
-        (tmp_path / "helper.py").write_text(text)
-        keys._read.cache_clear()
-        keys.code_key.cache_clear()
-        runs.append(Plan(settings, known, ["headline"]).ratios["50"].main.runs.keys())
-    assert runs[0] == runs[1] != runs[2]
+    assert trained({}) == sorted([*params().methods, "tlc"])
+    assert trained({"compare": False}) == ["tlc"]
+    assert trained({"this.comparison": {"methods": ["ride"], "published": ["ldam_drw"]}}) == ["ldam_drw", "ride", "tlc"]
 
 
 def test_every_published_value_belongs_to_a_row():
     sheets = {
-        sheet.name: {row.name for row in sheet.rows} | {""}
-        for sheet in plan({"benchmark": "cifar100"}).results[1].spec["sheets"]
+        sheet.name: {row.name for row in sheet.rows} | {""} for sheet in plan({"benchmark": "cifar100"}).every_sheet()
     }
     with (ROOT / "workflow/published.csv").open() as file:
         assert [row for row in csv.DictReader(file) if row["variant"] not in sheets[row["table"]]] == []
@@ -143,7 +158,7 @@ def test_every_published_value_belongs_to_a_row():
         ({}, ["table99"], "table99 is not a study"),
         ({"benchmark": "folder"}, ["all"], "Name them with data=DIR"),
         ({"benchmark": "cifar100", "data": "nowhere"}, ["all"], "nowhere does not exist"),
-        ({"plugins.focal.module": "absent", "stage2.heads": ["focal"]}, ["all"], "There is no absent.py"),
+        ({"this.split.image_size": 16}, ["all"], "image_size should be 8 for digits"),
         ({"benchmark": "cifar100-pretrained"}, ["table04"], "needs a backbone that Stage 1 trains"),
         ({"ood": "nowhere"}, ["all"], "no images in"),
         ({"this.checkpoint": "nowhere{ratio}"}, ["all"], "Cannot read .*nowhere50"),
@@ -152,12 +167,24 @@ def test_every_published_value_belongs_to_a_row():
 )
 def test_missing_inputs_are_found_while_planning(override, selected, message):
     with pytest.raises(AesError, match=message):
-        plan(override, selected)
+        needs(override, selected)
 
 
-def test_planning_and_reporting_import_no_torch():
-    modules = "aes.cli, aes.pipeline.start, aes.steps.records, aes.steps.tables, aes.steps.figures, aes.steps.report"
-    assert (
-        subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)"]).returncode
-        == 0
-    )
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"table": "score"}, "table should be one of scores, "),
+        ({"figure": "groups"}, "needs either a table or a figure"),
+        ({"measures": ["routes"]}, "should be one of audit, "),
+        ({"variants": ["ase"]}, "uses ase, which is not a variant"),
+    ],
+)
+def test_a_faulty_study_is_found_before_any_job(change, message):
+    with pytest.raises(AesError, match=message):
+        plan(studies={"studies.table03": change})
+
+
+def test_planning_scoring_and_drawing_import_no_torch():
+    modules = "aes.cli, aes.pipeline.run, aes.measures.scores, aes.report.draw, aes.report.figures.accuracy"
+    code = f"import sys, {modules}; sys.exit(bool({{'torch', 'snakemake', 'dvc'}} & sys.modules.keys()))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

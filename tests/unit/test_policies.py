@@ -2,19 +2,21 @@
 
 import math
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from torchvision.transforms import functional as TF
 
-from aes.config import Augment
 from aes.data import loading, policies
 from aes.data.batches import stream
+from aes.data.images import Frame
 from aes.data.operations import GREY, OPERATIONS, cutout, resized_crop
-from tests.helpers import CPU
+from aes.data.pictures import Files
+from tests.helpers import CPU, STILL
 
-STILL = Augment(pad=0, flip=False, rotate=0)
 IMAGES = torch.randint(20, 230, (16, 16, 16, 3), dtype=torch.uint8, generator=stream("test"))
 PLANES = IMAGES.permute(0, 3, 1, 2)
 DRAWS = torch.rand(40_000, policies.DRAWS[1], generator=stream("draws"))
@@ -118,3 +120,16 @@ def test_a_view_depends_on_its_name_and_not_on_the_batches(change, name, size):
         torch.testing.assert_close(view(name, size).int(), whole.int(), atol=1, rtol=0)
     assert not whole.equal(view(name + 1, 16))
     torch.testing.assert_close((IMAGES, torch.get_rng_state()), before)
+
+
+def test_a_file_s_resized_crop_keeps_the_picture_s_proportions(tmp_path):
+    """Red counts the columns of a wide picture and green its rows, so a crop's ranges give its box."""
+    rows, columns = np.mgrid[:120, :240]
+    Image.fromarray(np.stack([columns, rows, rows * 0], -1).astype(np.uint8)).save(tmp_path / "wide.png")
+    files = Files([str(tmp_path / "wide.png")] * 60, Frame(60))
+    (crops,) = loading.load(files, [torch.arange(60)], STILL.model_copy(update={"min_area": 0.08}), CPU, "crops")
+    width, height, _ = (crops.amax((1, 2)).float() - crops.amin((1, 2)) + 1).T
+    fits = height < 115
+    assert fits.sum() > 10
+    assert ((width / height)[fits].log().abs() < np.log(4 / 3) + 0.06).all()
+    assert 0.07 < (width * height).min() / (120 * 240) < 0.2

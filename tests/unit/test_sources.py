@@ -2,6 +2,8 @@ import hashlib
 import json
 import pickle
 import unicodedata
+from dataclasses import replace
+from importlib import import_module
 from urllib.error import URLError
 
 import numpy as np
@@ -9,16 +11,19 @@ import pytest
 from PIL import Image
 from torchvision.datasets import CIFAR10, CIFAR100
 
+from aes.data.formats import cifar10, cifar100, imagenet_lt, inat2018
 from aes.data.images import Frame, read_images
 from aes.data.layouts import list_images
-from aes.data.sources import cifar
 from aes.data.splits import split
 from aes.errors import AesError
-from aes.pipeline.inputs import find_data
 from tests.helpers import class_folders, params, write_images
 from tests.unit.test_files import relative
 
 NAMES = ["ant", "bee", "cat"]
+
+
+def cifar(name, *arguments):
+    return {"cifar10": cifar10.CIFAR10, "cifar100": cifar100.CIFAR100}[name].from_archive(*arguments)
 
 
 def write_archive(root, name, monkeypatch):
@@ -58,7 +63,10 @@ def test_the_archive_and_class_folders_give_the_same_subset(tmp_path, monkeypatc
     assert archive.classes == folders.classes == NAMES
     assert chosen_pixels(archive) == chosen_pixels(folders)
     assert chosen_pixels(cifar(name, tmp_path / "archive", "archive", False)) != chosen_pixels(folders)
-    assert find_data(params({"benchmark": name, "data": str(tmp_path / "archive")}))[0] == "archive"
+    form, settings = import_module(f"aes.data.formats.{name}"), params({"benchmark": name}).selected.split
+    found = form.find(tmp_path / "archive", settings)
+    assert found.digest == "official"
+    assert chosen_pixels(form.catalogue(found.path, settings)) == chosen_pixels(folders)
 
 
 def test_a_damaged_archive_is_refused(tmp_path, monkeypatch):
@@ -77,11 +85,24 @@ def test_a_failed_download_gives_the_remedy(tmp_path, monkeypatch):
         cifar("cifar100", tmp_path, "name", True)
 
 
+def test_only_a_copy_with_cifar_s_very_pixels_counts_as_the_archive(tmp_path, monkeypatch):
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path))
+    monkeypatch.setattr("aes.data.cifar.IMAGES", {"train": 4, "test": 2})
+    for seed, folder in enumerate(["train/a", "train/b", "test/a", "test/b"]):
+        write_images(tmp_path / "copy" / folder, 2 if "train" in folder else 1, size=32, seed=seed)
+    settings, two = params({"benchmark": "cifar100"}).selected.split, replace(cifar100.CIFAR100, classes=2)
+    two = replace(two, pixels=two.find(tmp_path / "copy", settings).digest)
+    Image.open(file := tmp_path / "copy/test/b/000.png").copy().save(file, compress_level=0)
+    assert two.find(tmp_path / "copy", settings).digest == two.find(None, settings).digest == "official"
+    Image.open(file).rotate(90).save(file)
+    assert two.find(tmp_path / "copy", settings).digest != "official"
+
+
 def test_other_images_are_not_taken_for_cifar(tmp_path):
     for name in NAMES:
         write_images(tmp_path / "train" / name, 2)
     with pytest.raises(AesError, match=r"has 3 train classes, not 100.*benchmark=folder"):
-        find_data(params({"benchmark": "cifar100", "data": str(tmp_path)}))
+        cifar100.find(tmp_path, params({"benchmark": "cifar100"}).selected.split)
 
 
 def test_a_class_only_under_test_is_named(tmp_path):
@@ -140,10 +161,10 @@ def test_imagenet_s_lists_with_a_flat_validation_folder(tmp_path):
         "test": "val/n02/001.png 1\n",
     }
     with pytest.raises(AesError, match=r"should hold ImageNet_LT_train\.txt"):
-        list_images(tmp_path, "imagenet-lt")
+        imagenet_lt.listing(tmp_path)
     for part, text in lists.items():
         (tmp_path / f"ImageNet_LT_{part}.txt").write_text(text)
-    assert relative(list_images(tmp_path, "imagenet-lt"), tmp_path)["test"] == {"1": ["val/001.png"]}
+    assert relative(imagenet_lt.listing(tmp_path), tmp_path)["test"] == {"1": ["val/001.png"]}
 
 
 def test_inaturalist_s_json_joins_by_id_and_its_val_is_the_test_set(tmp_path):
@@ -155,7 +176,7 @@ def test_inaturalist_s_json_joins_by_id_and_its_val_is_the_test_set(tmp_path):
         notes = [{"id": i, "image_id": 90 - i, "category_id": c} for i, (_, c) in enumerate(pairs)]
         (root / f"{name}2018.json").write_text(json.dumps({"images": images, "annotations": notes}))
     expected = {"train": {"3": ["b c/000.png"], "7": ["a/000.png"]}, "test": {"7": ["a/001.png"]}}
-    assert relative(list_images(root, "inat2018"), root) == expected
+    assert relative(inat2018.listing(root), root) == expected
     (root / "val2018.json").write_text('{"images": [')
     with pytest.raises(AesError, match=r"val2018\.json does not hold"):
-        list_images(root, "inat2018")
+        inat2018.listing(root)

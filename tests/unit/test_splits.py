@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from aes.config import Split
 from aes.data.catalogue import Catalogue
+from aes.data.formats import digits
 from aes.data.groups import GROUPS, group_of
-from aes.data.sources import digits
 from aes.data.splits import long_tailed_counts, split
 from aes.errors import AesError
 from tests.helpers import class_folders, params, write_images
@@ -101,6 +101,6 @@ def test_a_balanced_split_that_leaves_no_validation_is_refused():
 
 
 def test_the_demo_split():
-    parts = split(digits(), 50, params().selected.split)
+    parts = split(digits.catalogue(), 50, params().selected.split)
     assert_disjoint(parts)
     assert (max(sizes(parts["train"])), sizes(parts["val"]), sizes(parts["test"])) == (110, [10] * 10, [50] * 10)

@@ -7,11 +7,11 @@ from aes import storage
 from aes.analysis.blindness import class_gradients
 from aes.errors import AesError
 from aes.heads.model import Heads
-from aes.heads.saved import load_run, save_run
+from aes.heads.saved import load_run, run_tensors
 from aes.heads.sweep import Sweep
 from aes.heads.train import agreement_weights, epoch_batches, epoch_draws, train_runs
 from aes.speed import plain
-from tests.helpers import HEADS, make_cache, make_run
+from tests.helpers import HEADS, ROOT, make_cache, make_run
 
 CACHE = make_cache()
 
@@ -79,7 +79,7 @@ def test_a_head_whose_weight_underflows_still_learns():
 
 def test_repeating_a_run_repeats_weights_statistics_and_predictions(tmp_path):
     run = make_run(["los", "bcl", "ars"], epochs=4)
-    save_run(tmp_path / "run", run, train([run])[0])
+    storage.save(tmp_path / "run", run_tensors(train([run])[0]), run=run.model_dump(mode="json"))
     (loaded_run, loaded), again = load_run(tmp_path / "run", CACHE), train([run])[0]
     assert loaded_run.model_dump_json() == run.model_dump_json()
     torch.testing.assert_close(loaded.model.state_dict(), again.model.state_dict(), atol=0, rtol=0)
@@ -141,14 +141,8 @@ def test_divergence_names_the_faulty_head_whatever_its_rate():
         train([make_run(["bs", "kps", "los"], kps__scale=1e38, this__stage2__rates__kps=1e-6)])
 
 
-def test_a_run_stored_by_version_0_1_opens(tmp_path):
-    cache, run = make_cache(), make_run(["bcl", "ars"])
-    ((_, trained),) = train_runs([run], cache)
-    save_run(tmp_path / "run", run, trained)
-    tensors, notes = storage.load(tmp_path / "run")
-    for head in notes["run"]["heads"]:
-        del head["plugin"]
-    storage.save(tmp_path / "old", tensors, **notes)
-    loaded, again = load_run(tmp_path / "old", cache)
-    assert loaded.model_dump_json() == run.model_dump_json()
-    assert again.model.predictions(cache.val).equal(trained.model.predictions(cache.val))
+def test_a_run_that_version_0_1_stored_opens_and_predicts_the_same():
+    cache = make_cache()
+    run, trained = load_run(ROOT / "tests/fixtures/run-0.1.safetensors", cache)
+    assert run.model_dump_json() == make_run(["bcl", "ars"]).model_dump_json()
+    assert trained.model.predictions(cache.val).equal(trained.history["predictions"][-1].long())

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 from ruamel.yaml import YAML
 
 from aes.params import merged, read_yaml
@@ -19,7 +20,12 @@ SMALL = {
     "cores": 1,
     "benchmarks.demo": {"ratios": [50], "seeds": [0], "stage1": {"width": 8, "epochs": 4}, "stage2": {"epochs": 3}},
 }
-REPORTING = {"records", "tables", "figures", "report"}
+DRAWING = {"all", "total", "record", "tables", "figures", "report"}
+
+
+def only(folder, pattern="*.safetensors"):
+    (file,) = folder.glob(pattern)
+    return file
 
 
 class Project:
@@ -33,16 +39,21 @@ class Project:
     @classmethod
     def create(cls, path, settings=SMALL):
         for folder in "aes", "workflow", "profiles":
-            shutil.copytree(ROOT / folder, path / folder, symlinks=True)
+            shutil.copytree(ROOT / folder, path / folder)
         (path / ".dvc").mkdir()
         for file in FILES:
             shutil.copy(ROOT / file, path / file)
         project = cls(path)
-        project.set({"benchmark": "demo"} | settings)
-        project.run("git", "init", "-b", "main")
-        project.identify()
-        project.commit()
+        if settings is not None:  # then the demo's records are committed, as any other benchmark's are
+            project.set({"benchmark": "demo"} | settings)
+            project.edit(".gitignore", "/results/demo/*\n", "")
+        project.start_git()
         return project
+
+    def start_git(self):
+        self.run("git", "init", "-b", "main")
+        self.identify()
+        self.commit()
 
     def identify(self):
         self.run("git", "config", "user.name", "test")
@@ -85,21 +96,32 @@ class Project:
     def run(self, *command, fails=False):
         process = self.start(*command)
         output, _ = process.communicate()
-        assert (process.returncode != 0) == fails, output[-4000:]
+        assert fails is None or (process.returncode != 0) == fails, output[-4000:]
         return output
 
     def snakemake(self, *arguments, fails=False):
         return self.run("snakemake", "--cores", "1", *arguments, fails=fails)
 
+    def aes(self, *arguments, fails=False):
+        return self.run(sys.executable, "-m", "aes", *arguments, fails=fails)
+
     def pending(self, *arguments):
-        """The rules that a dry run would start."""
-        return set(re.findall(r"^(\w+) +\d+$", self.snakemake("all", "-n", *arguments), re.MULTILINE)) - {
-            "all",
-            "total",
-        }
+        """The rules that a dry run would start, beside those that draw."""
+        return set(re.findall(r"^(\w+) +\d+$", self.snakemake("all", "-n", *arguments), re.MULTILINE)) - DRAWING
+
+    def changes(self):
+        return self.run("git", "status", "--porcelain").splitlines()
 
     def metrics(self):
         return json.loads((self.results / "metrics.json").read_text())
 
+    def table(self, file):
+        return pd.read_csv(self.results / "tables" / f"{file}.csv", dtype=str, keep_default_na=False)
+
+    def drawn(self):
+        """The contents of every file that is drawn from the records."""
+        files = (file for file in self.results.rglob("*.*") if not {"runs", "artifacts"} & {*file.parts})
+        return {file.relative_to(self.results).as_posix(): file.read_bytes() for file in files}
+
     def stamps(self, step):
-        return {file.name: file.stat().st_mtime_ns for file in (self.work / step).iterdir()}
+        return {file.name: file.stat().st_mtime_ns for file in (self.work / step).glob("*.safetensors")}

@@ -29,7 +29,7 @@ def test_a_study_made_by_the_wheel_runs_under_dvc_with_a_loss_of_its_own(tmp_pat
 
     (study.path / "focal_loss.py").write_text(FOCAL)
     plugin = {"focal": {"module": "focal_loss", "settings": {"gamma": 2}}}
-    study.set(SMALL | {"plugins": plugin, "stage2.heads": ["focal", "los"], "benchmarks.demo.stage2.rates.focal": 0.1})
+    study.set(SMALL | {"plugins": plugin, "stage2.heads": ["focal", "los"]})
     study.identify()
     study.run("dvc", "exp", "run", "-S", "plugins.focal.settings.gamma=1")
     assert study.metrics()["ir50"]["aes_plus"]["all"] > 50

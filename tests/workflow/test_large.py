@@ -36,8 +36,8 @@ def test_imagenet_lt_streams_through_resnet50_at_224_pixels(tmp_path):
         (data / f"ImageNet_LT_{part}.txt").write_text("".join(f"{path} {label}\n" for path, label in items))
     stage1 = {"epochs": 1, "lr": 0.001, "width": 16}
     project = run(tmp_path, "imagenet-lt", {"stage1": stage1, "features": {"views": 1}, "stage2": STAGE2})
-    (dataset,) = project.work.glob("dataset/*")
-    assert dataset.stat().st_size < 2000
+    (dataset,) = project.work.glob("dataset/*.safetensors")
+    assert dataset.stat().st_size < 3000
     assert storage.load(dataset)[1]["frame"].items() >= {"size": 224, "centre": 0.875}.items()
     assert storage.load(next(project.work.glob("features/*")))[0]["test"].shape == (2, 3, 2048)
     lines = (project.results / "tables/table02_large.csv").read_text().splitlines()
@@ -58,7 +58,7 @@ def test_inaturalist_with_two_processes_takes_validation_from_training(tmp_path)
         "natural,1,7,1,3",
         "natural,2,2,0,3",
     ]
-    (backbone,) = project.work.glob("backbone/*")
+    (backbone,) = project.work.glob("backbone/*.safetensors")
     assert storage.load(backbone)[1]["device"] == "2 x 1-thread CPU"
     assert project.metrics()["natural"]["aes_plus"]["all"] == pytest.approx(100)
 

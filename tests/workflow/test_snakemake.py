@@ -1,14 +1,37 @@
+import json
 import os
+import re
 import shutil
 import signal
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 import torch
 
 from aes import storage
-from tests.workflow.project import REPORTING, Project
+from tests.workflow.project import Project, only
+
+FORMAT = """
+from aes.data.catalogue import Catalogue
+from aes.data.formats import Found, digits
+
+def find(data, split):
+    return Found(None, "upside down", 10, 1297)
+
+def catalogue(path, split):
+    plain = digits.catalogue()
+    return Catalogue(plain.classes, plain.parts, lambda numbers: plain.read(numbers)[:, ::-1])
+"""
+MEASURE = """
+from aes.measures import Outcome
+
+NEEDS = ("answers",)
+
+def run(inputs):
+    yield {"least": Outcome(inputs).answers["confidence"].min()}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +46,8 @@ def project(built, tmp_path):
     return built.copy(tmp_path / "copy")
 
 
-def only(folder, pattern="*.safetensors"):
-    (file,) = folder.glob(pattern)
-    return file
-
-
 def test_each_rule_ran_with_a_log_and_nothing_is_left_to_do(built):
-    steps = {"dataset", "backbone", "features", "stage2", "calibrate", "fuse", *REPORTING}
+    steps = {"dataset", "backbone", "features", "stage2", "calibrate", "fuse", "score"}
     assert {log.parent.name for log in built.work.glob("logs/*/*.log") if "done" in log.read_text()} == steps
     assert built.pending() == set()
     assert list(built.metrics()["ir50"]) == ["aes", "aes_plus", "aes_plus_one", "ce", "logit_adjusted"]
@@ -38,13 +56,24 @@ def test_each_rule_ran_with_a_log_and_nothing_is_left_to_do(built):
 def test_edits_rerun_only_what_they_affect(project):
     project.edit("aes/backbones/train.py", '"""The Stage 1', '# A comment.\n"""Reworded: the Stage 1')
     project.edit("aes/losses/kps.py", "BASE = 50", "BASE = 40")  # a head that this run does not have
-    assert project.pending() == set()
     project.edit("aes/report/figures/style.py", "dpi=130", "dpi=90")
-    assert project.pending() == {"figures", "report"}
+    project.edit("aes/data/labels.py", '"species"', '"taxon"')  # a reader that this data set does not use
+    assert project.pending() == set()
     project.edit("aes/losses/ars.py", "EPS = 1e-8", "EPS = 1e-7")
-    assert project.pending() == {"stage2", "calibrate", "fuse", *REPORTING}
+    assert project.pending() == {"stage2", "calibrate", "fuse", "score"}
     project.edit("aes/data/augment.py", "< 0.5", "< 0.4")
-    assert project.pending() == {"backbone", "features", "stage2", "calibrate", "fuse", *REPORTING}
+    assert project.pending() == {"backbone", "features", "stage2", "calibrate", "fuse", "score"}
+    project.edit("aes/runtime.py", "benchmark = True", "benchmark = False")
+    assert "dataset" in project.pending()
+
+
+def test_the_graphs_show_the_paper_s_stages_even_when_they_are_done(built):
+    text = built.run("snakemake", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', text))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", text)}
+    stages = "dataset", "backbone", "features", "stage2", "calibrate", "score", "record", "tables", "figures", "report"
+    assert edges >= set(pairwise(stages))
+    assert r"seed: 0" in built.run("snakemake", "--dag")
 
 
 def test_a_stage2_setting_keeps_the_backbone_and_going_back_runs_nothing(built, project):
@@ -70,8 +99,11 @@ def test_shuffling_the_test_labels_changes_only_the_scores(built, project):
     ]:
         shutil.rmtree(folder)
     project.run(sys.executable, "-m", "aes", "run")
-    for step in "backbone", "features", "runs", "calibrate", "fuse":
-        ours, theirs = (storage.load(only(p.work / step))[0] for p in (project, built))
+    for step in "backbone", "features", "stage2", "classifier", "calibrate", "fuse":
+        ours, theirs = (
+            {f.name: storage.load(f)[0] for f in p.work.glob(f"{step}/*.safetensors")} for p in (project, built)
+        )
+        assert ours
         torch.testing.assert_close(ours, theirs, atol=0, rtol=0)
     assert project.metrics()["ir50"]["aes"]["all"] < 20 < built.metrics()["ir50"]["aes"]["all"]
 
@@ -115,10 +147,25 @@ def test_faults_are_short_and_keep_the_results(built, project):
     assert project.metrics() == built.metrics()
 
 
-def test_a_study_is_a_target_and_all_removes_what_is_no_longer_selected(project):
+def test_a_study_is_a_target_and_all_keeps_it(project):
     notes = project.results / "tables/my_notes.md"
     notes.write_text("mine")
     project.snakemake("table05")
     assert "demo,10,55," in (project.results / "tables/table05_datasets.csv").read_text()
     project.snakemake("all")
-    assert {file.stem for file in project.results.glob("tables/*")} == {"headline", "my_notes"}
+    assert {file.stem for file in project.results.glob("tables/*")} == {"headline", "table05_datasets", "my_notes"}
+
+
+def test_a_new_measure_a_new_format_and_a_table_of_variants_and_a_grid(project):
+    (project.path / "aes/data/formats/upside_down.py").write_text(FORMAT)
+    (project.path / "aes/measures/sureness.py").write_text(MEASURE)
+    study = {"file": "mine", "title": "T", "caption": "C", "table": "scores", "measures": ["sureness"]}
+    study |= {"variants": ["ce"], "grids": [{"of": ["aes"], "setting": "this.validation", "values": [1]}]}
+    with (project.path / "workflow/studies.yaml").open("a") as file:
+        file.write(f"  mine: {json.dumps(study)}\n")
+    assert project.pending() == set()
+    project.aes("run", "--config", "studies=[mine]", "benchmarks.demo.source=upside_down")
+    assert project.table("mine")[["Method", "Validation"]].values.tolist() == [["CE (Stage 1)", ""], ["AES", "1"]]
+    lines = (project.results / "records/sureness.csv").read_text().splitlines()
+    assert lines[0] == "ratio,variant,seed,least"
+    assert all(0.1 <= float(line.split(",")[-1]) < 0.9 for line in lines[1:])

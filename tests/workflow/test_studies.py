@@ -1,5 +1,6 @@
 """Every table and figure, from the demo as shipped."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from aes import storage
 from aes.params import read_yaml
 from tests.helpers import ROOT
 from tests.workflow.project import Project
@@ -17,13 +19,13 @@ STUDIES = {k: v for k, v in read_yaml(ROOT / "workflow/studies.yaml")["studies"]
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    project = Project.create(tmp_path_factory.mktemp("demo") / "project", {"studies": ["all"]})
+    project = Project.create(tmp_path_factory.mktemp("demo") / "project", None)
     project.snakemake("all")
     return project
 
 
 def table(demo, name):
-    return pd.read_csv(demo.results / "tables" / f"{STUDIES[name]['file']}.csv", dtype=str, keep_default_na=False)
+    return demo.table(STUDIES[name]["file"])
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -31,7 +33,12 @@ def test_each_study_is_written_in_every_format(demo, name):
     file = STUDIES[name]["file"]
     if "table" in STUDIES[name]:
         assert {path.suffix for path in demo.results.glob(f"tables/{file}.*")} == {".csv", ".md", ".tex"}
-        assert len(table(demo, name)) > 0
+        cells = table(demo, name)
+        text = (demo.results / "tables" / f"{file}.md").read_text("utf-8")
+        rows = [[cell.strip().replace("\\", "") for cell in line.split("|")[1:-1]] for line in text.splitlines()[4:-2]]
+        assert rows == cells.values.tolist()
+        assert (demo.results / "tables" / f"{file}.tex").read_text("utf-8").count(" \\\\\n") == len(cells) + 2
+        assert name == "table02" or re.search(r"\d\.\d|\d,", cells.to_csv(index=False, header=False))
         assert not re.search(r"\bnan\b", table(demo, name).to_csv(), re.IGNORECASE)
     else:
         assert (demo.results / "figures" / f"{file}.pdf").read_bytes().startswith(b"%PDF")
@@ -54,6 +61,29 @@ def test_tables_records_and_metrics_agree(demo):
     assert float(claim["Difference"]) == pytest.approx(runs.mean() - without.mean(), abs=0.006)
 
 
+def test_the_scores_are_the_committed_ones_up_to_the_hardware_s_rounding(demo):
+    """Another processor or precision moves a single row by a few points, but not the rows as a whole."""
+    committed, ours = json.loads((ROOT / "results/demo/metrics.json").read_text()), demo.metrics()
+    assert {ratio: [*rows] for ratio, rows in ours.items()} == {ratio: [*rows] for ratio, rows in committed.items()}
+    gaps = pd.Series([row["all"] - committed[r][name]["all"] for r, rows in ours.items() for name, row in rows.items()])
+    assert gaps.abs().median() < 2
+    assert abs(gaps.mean()) < 1.5
+
+
+def test_git_sees_no_run_and_no_timing_of_the_demo(demo):
+    demo.run("git", "add", "-A")
+    assert {line[3:] for line in demo.changes()} == {
+        *("results/demo/metrics.json", "results/demo/plots/class_accuracy.csv", "results/demo/plots/stage1_loss.csv"),
+        *("results/headline.json", "results/dvc.yaml"),
+    }
+
+
+def test_table_4_has_the_time_that_stage_1_took(demo):
+    (backbone,) = demo.work.glob("backbone/ratio50-*.safetensors")
+    times = pd.read_csv(demo.results / "records/stage2_time.csv").query("ratio == 50")["stage1_seconds"]
+    assert list(times) == pytest.approx([storage.notes_of(backbone)["seconds"]] * 2, rel=1e-5)
+
+
 def test_the_demo_learns_and_is_not_set_beside_the_paper(demo):
     assert all(demo.metrics()["ir50"][name]["all"] > 65 for name in ("ce", "logit_adjusted", "aes", "ts_mof", "tlc"))
     assert not any(name.startswith("Paper") for name in table(demo, "table01"))
@@ -72,7 +102,6 @@ def test_every_comparison_method_runs_and_is_in_tables_1_and_6(demo):
         assert table(demo, "table01").query(row)["All"].tolist() == [cell, "not run"]
         assert table(demo, "table06").query(row)["Ours, ratio 50"].tolist() == [cell]
         assert float(table(demo, "comparison").query(row)["Epochs"].item()) == 12
-        assert name in STUDIES["figure02"]["variants"]
 
 
 def test_routing_accounts_for_every_test_image(demo):

@@ -3,7 +3,7 @@ import os
 from aes.pipeline.rules import Planner, briefly
 
 PLANNER = Planner(workflow, config)
-WORK, LOGS = PLANNER.work, PLANNER.work / "logs"
+WORK, LOGS, MARKS = PLANNER.work, PLANNER.work / "logs", PLANNER.marks
 TASK = "{sys.executable:q} -m aes.steps {params.task:q} {log:q}"
 
 CORES = workflow.resource_settings.cores or 1

@@ -6,7 +6,7 @@ rule tables:
     input:
         records=PLANNER.records,
     output:
-        drawn=temp(touch(WORK / "drawn/{target}.tables")),
+        drawn=temp(touch(MARKS / "{target}.tables")),
     localrule: True
     run:
         with briefly():
@@ -18,7 +18,7 @@ rule figures:
     input:
         tables=rules.tables.output.drawn,
     output:
-        drawn=temp(touch(WORK / "drawn/{target}.figures")),
+        drawn=temp(touch(MARKS / "{target}.figures")),
     localrule: True
     threads: CORES  # one at a time, since matplotlib's state is shared
     run:
@@ -30,7 +30,7 @@ rule report:
     input:
         figures=rules.figures.output.drawn,
     output:
-        drawn=temp(touch(WORK / "drawn/{target}.report")),
+        drawn=temp(touch(MARKS / "{target}.report")),
     localrule: True
     run:
         with briefly():
