@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments: dict[str, Any] = vars(_parser().parse_args(argv))
     module, function = arguments.pop("function").split(":")
     on_own_data = module.startswith("aes.fitting")
-    if module.startswith(("aes.pipeline", "aes.results")):
+    if module.startswith(("aes.host", "aes.results")):
         _prefer_the_checkout(argv)
     try:
         logging.basicConfig(format="%(message)s")

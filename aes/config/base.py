@@ -28,9 +28,11 @@ def modules_in(package: str, provides: str) -> list[str]:
     return sorted(file.stem for file in files if defined.search(file.read_text("utf-8")))
 
 
-def module_in(package: str, provides: str) -> AfterValidator:
+def module_in(package: str, provides: str, spelled: str = "_") -> AfterValidator:
+    """In a setting, the underscores of a module's name are `spelled` so."""
+
     def check(name: str) -> str:
-        if name.replace("-", "_") not in (names := modules_in(package, provides)):
+        if name not in (names := [module.replace("_", spelled) for module in modules_in(package, provides)]):
             raise ValueError(f"should be one of {', '.join(names)}")
         return name
 

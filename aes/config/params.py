@@ -32,7 +32,7 @@ class Plugin(Settings):
 
 
 class Benchmark(Settings):
-    source: Annotated[str, module_in("data/formats", "find")]
+    source: Annotated[str, module_in("data/formats", "find", spelled="-")]
     studies: Annotated[Names, Field(min_length=1)] = ("standard",)
     ratios: Annotated[tuple[Annotated[Positive, Field(ge=1)] | Literal["natural"], ...], Field(min_length=1), Distinct]
     seeds: Annotated[tuple[Whole, ...], Field(min_length=1), Distinct]

@@ -100,16 +100,13 @@ class Plan:
             for row in map(self.variant, (claim.variant, claim.than)):
                 needs += [need for graph in self._at(claim.ratios) for need in self._needs(graph, row, study, measures)]
         used = {job for need in needs if need.selected for job in need.job.networks}
-        for graph in self.graphs:
-            listed = graph.ratio in self.params.selected.ratios
-            if graph in graphs or any(need.ratio == graph.name for need in needs):
-                needs.append(
-                    Need(graph.name, "", 0, graph.job("aes.measures.classes", {}, {"dataset": graph.dataset}), listed)
-                )
-                if (backbone := graph.backbone(self.params)) and (backbone in used or not listed):
-                    needs.append(
-                        Need(graph.name, "", 0, graph.job("aes.measures.stage1", {}, {"backbone": backbone}), listed)
-                    )
+        reached = {need.ratio for need in needs}
+        for graph in (graph for graph in self.graphs if graph in graphs or graph.name in reached):
+            listed, backbone = graph.ratio in self.params.selected.ratios, graph.backbone(self.params)
+            jobs = [graph.job("aes.measures.classes", {}, {"dataset": graph.dataset})]
+            if backbone and (backbone in used or not listed):
+                jobs.append(graph.job("aes.measures.stage1", {}, {"backbone": backbone}))
+            needs += [Need(graph.name, "", 0, job, listed) for job in jobs]
         ratios = tuple(graph.name for graph in graphs)
         return Sheet(name, study, ratios, tuple(row.row for row in rows), tuple(dict.fromkeys(needs)))
 

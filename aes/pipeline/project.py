@@ -70,16 +70,14 @@ class Project:
 
     def collect(self, needs: Iterable[Need]) -> None:
         """Add a record for each of these that is finished in work/, and has none."""
+        first = {need.job: need for need in reversed(list(needs)) if (self.store.folder / need.job.step).is_dir()}
         with self._adding:
-            for need in {need.job: need for need in reversed(list(needs))}.values():
-                if not (self.store.folder / need.job.step).is_dir() or not storage.intact(
-                    path := self.store.path(need.job)
+            for job, need in first.items():
+                if storage.intact(path := self.store.path(job)) and not self.ledger.current(
+                    job, self.store.weights(job)
                 ):
-                    continue
-                if not self.ledger.current(need.job, self.store.weights(need.job)):
-                    self.ledger.add(
-                        made_record(need, storage.notes_of(path)["rows"], lineage(path)), self.source_name(need.job)
-                    )
+                    record = made_record(need, storage.notes_of(path)["rows"], lineage(path))
+                    self.ledger.add(record, self.source_name(job))
 
     def source_name(self, job: Job) -> str:
         """Of the working tree, as far as this job and the benchmark's studies reach into it."""

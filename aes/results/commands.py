@@ -14,7 +14,7 @@ def _positive(text: str) -> float:
 
 
 def add_commands(commands: Commands) -> None:
-    run = command(commands, "run", "aes.pipeline.run:run", "run the workflow without Snakemake or DVC")
+    run = command(commands, "run", "aes.host.run:run", "run the workflow without Snakemake or DVC")
     run(
         "targets", nargs="*", default=["all"], help="all (the default), draw, stage1, heads, or studies such as table07"
     )
@@ -42,7 +42,7 @@ def add_commands(commands: Commands) -> None:
     carry = command(results, "carry", "aes.results.carry:carry", "keep records current across a harmless source edit")
     carry("--reason", default="", metavar="TEXT", help="why the changed lines that no miniature can test are harmless")
 
-    take = command(results, "import", "aes.results.bundle:import_bundle", "check a bundle, and add its records")
+    take = command(results, "import", "aes.host.bundle:import_bundle", "check a bundle, and add its records")
     take("file", type=Path, metavar="FILE")
     take("--stale", action="store_true", help="accept records of another source, which then count as stale")
 

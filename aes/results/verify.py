@@ -8,12 +8,12 @@ from tabulate import tabulate
 
 from aes import storage
 from aes.errors import AesError
+from aes.host.local import run_tasks
+from aes.host.run import machine_for
 from aes.params import parse_assignments
 from aes.pipeline.job import NETWORKS
-from aes.pipeline.local import run_tasks
 from aes.pipeline.plan import Need
 from aes.pipeline.project import Project, load_settings
-from aes.pipeline.run import machine_for
 from aes.pipeline.store import Store
 from aes.pipeline.tasks import Tasks
 from aes.results.record import Record

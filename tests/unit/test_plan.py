@@ -185,6 +185,6 @@ def test_a_faulty_study_is_found_before_any_job(change, message):
 
 
 def test_planning_scoring_and_drawing_import_no_torch():
-    modules = "aes.cli, aes.pipeline.run, aes.measures.scores, aes.report.draw, aes.report.figures.accuracy"
+    modules = "aes.cli, aes.host.run, aes.measures.scores, aes.report.draw, aes.report.figures.accuracy"
     code = f"import sys, {modules}; sys.exit(bool({{'torch', 'snakemake', 'dvc'}} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -164,7 +164,7 @@ def test_a_new_measure_a_new_format_and_a_table_of_variants_and_a_grid(project):
     with (project.path / "workflow/studies.yaml").open("a") as file:
         file.write(f"  mine: {json.dumps(study)}\n")
     assert project.pending() == set()
-    project.aes("run", "--config", "studies=[mine]", "benchmarks.demo.source=upside_down")
+    project.aes("run", "--config", "studies=[mine]", "benchmarks.demo.source=upside-down")
     assert project.table("mine")[["Method", "Validation"]].values.tolist() == [["CE (Stage 1)", ""], ["AES", "1"]]
     lines = (project.results / "records/sureness.csv").read_text().splitlines()
     assert lines[0] == "ratio,variant,seed,least"

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aes.errors import AesError
+from aes.host.bundle import Bundle
+from aes.host.local import Machine, run_tasks
 from aes.params import parse_assignments
-from aes.pipeline.local import Machine, run_tasks
 from aes.pipeline.project import PARTIAL, Project, load_settings
 from aes.pipeline.tasks import MEASURING, Task
-from aes.results.bundle import Bundle
 
 SHARING_A_GPU = 4
 
