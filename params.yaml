@@ -4,7 +4,7 @@ data: ""  # a folder of images or the CIFAR archive; if empty, CIFAR is download
 ood: ""  # a folder of out-of-distribution images; if empty, images that ship with scikit-learn
 cores: 2  # the thread budget of `dvc exp run` and `python -m aes run`
 studies: [all]  # the benchmark's; or names from workflow/studies.yaml, such as [table01]
-compare: true  # false leaves out the end-to-end comparison methods, which can take hours
+compare: true  # false trains no end-to-end comparison method, which can take hours; their records are still shown
 
 stage2:
   heads: [los, bcl, ars]  # any of ce, ce_drw, ldam_drw, bs, kps, bcl, shike, los, ars, or a name under `plugins`
@@ -268,7 +268,7 @@ benchmarks:
       recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
         weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
         milestones: [], drop: 0.1, precision: auto, seed: 0}
-    # Minutes on a GPU, and about 30 core-hours on a CPU: `compare: false` leaves them out.
+    # To retrain them takes minutes on a GPU, and about 30 core-hours on a CPU.
     comparison: {methods: [all], published: [ldam_drw], ratios: [100], network: resnet32, width: 16, epochs: 40,
       batch_size: 128, policies: false}
 
@@ -406,7 +406,7 @@ benchmarks:
       epochs: 20
       batch_size: 256
       projector: [2048, 1024]
-      rates: {adapter: 0.001}  # a head with no rate of its own takes the adapter's
+      rates: {adapter: 0.001}  # a head with no rate of its own takes ce's, or else the adapter's
     tlc:
       ratios: [natural]
       settings: {fusion_temperature: 0.5, threshold: 0.42, diversity_weight: 0.05, kl_weight: 0.015, shared_blocks: 3}
@@ -431,4 +431,4 @@ benchmarks:
       epochs: 20
       batch_size: 256
       projector: [512, 128]
-      rates: {adapter: 0.001}  # a head with no rate of its own takes the adapter's
+      rates: {adapter: 0.001}  # a head with no rate of its own takes ce's, or else the adapter's

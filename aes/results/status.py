@@ -89,6 +89,8 @@ def states(project: Project, sheets: Sequence[Sheet]) -> dict[Run, tuple[str, st
         for need in sheet.needs:
             if need.variant and (need.selected or need in shown):
                 own = state(need, shown.get(need))
+                if found.get(need[:3], ("",))[0] == CURRENT and own == (MISSING, ""):
+                    own = MISSING, "they are scored, but lack another measure"
                 if found.setdefault(need[:3], own)[0] == CURRENT:
                     found[need[:3]] = own
     return found
