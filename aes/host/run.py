@@ -15,6 +15,7 @@ from aes.pipeline.project import PARTIAL, Project, load_settings
 from aes.pipeline.tasks import MEASURING, Task
 
 SHARING_A_GPU = 4
+RESERVED = 3  # seconds of --minutes, for starting Python and for the last bundle
 
 
 def run(
@@ -26,7 +27,7 @@ def run(
     backbones: bool,
     jobs: int | None,
 ) -> None:
-    deadline = time.monotonic() + 60 * minutes if minutes else math.inf
+    deadline = time.monotonic() + 60 * minutes - RESERVED if minutes else math.inf
     params, studies = load_settings(parse_assignments(config))
     if unknown := sorted(set(targets) - {"all", "draw", *PARTIAL, *studies.studies}):
         raise AesError(f"{', '.join(unknown)} is not a target. Name all, draw, stage1, heads, or a study.")

@@ -21,6 +21,7 @@ class Statement:
     lines: range
     function: str  # that it is in
     form: str  # a digest of it and its place, without the wording of messages
+    gist: str  # likewise, and without any sentence
     shape: str  # likewise, and without its numbers and comparisons
     inert: bool
 
@@ -34,6 +35,13 @@ def _heading(node: ast.AST) -> ast.AST:
         for part in ast.walk(heading):
             if isinstance(part, ast.Constant) and isinstance(part.value, str):
                 part.value = ""
+    return heading
+
+
+def _gist(heading: ast.AST) -> ast.AST:
+    for part in ast.walk(heading):
+        if isinstance(part, ast.Constant) and isinstance(part.value, str) and " " in part.value:
+            part.value = ""
     return heading
 
 
@@ -55,8 +63,8 @@ def _statements(parent: ast.AST, place: tuple[str, ...] = (), function: str = ""
             end = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno
             here, heading = (*place, block), _heading(node)
             inert = isinstance(node, INERT) or (isinstance(node, ast.AnnAssign) and not node.value)
-            form, shape = digest(here, canonical(heading)), digest(here, canonical(_shape(heading)))
-            yield Statement(range(located.lineno, max(end, located.lineno) + 1), function, form, shape, inert)
+            form, gist, shape = (digest(here, canonical(blank(heading))) for blank in (deepcopy, _gist, _shape))
+            yield Statement(range(located.lineno, max(end, located.lineno) + 1), function, form, gist, shape, inert)
             inside = (*here, node.name) if isinstance(node, ast.FunctionDef | ast.ClassDef) else here
             yield from _statements(node, inside, ".".join(inside) if isinstance(node, ast.FunctionDef) else function)
 
@@ -78,15 +86,27 @@ class Edit:
 
     def never_run(self, ran_before: Collection[int], ran_after: Collection[int]) -> tuple[list[int], list[int]]:
         """The first lines of the removed statements, and of the added ones, that are not among those that ran."""
-        return (
-            _never_run(self.removed, self.before, self.after, ran_before),
-            _never_run(self.added, self.after, self.before, ran_after),
+        removed, added = self._reworked(self.removed, self.added), self._reworked(self.added, self.removed)
+        return _never_run(removed, self.before, self.after, ran_before), _never_run(
+            added, self.after, self.before, ran_after
         )
 
     def renumbered(self) -> list[int]:
         """The first lines of the statements in which only a number or a comparison changed."""
         shapes, forms = {each.shape for each in self.removed}, {each.form for each in self.removed}
-        return [each.lines[0] for each in self.added if each.shape in shapes and each.form not in forms]
+        return [
+            each.lines[0]
+            for each in self._reworked(self.added, self.removed)
+            if each.shape in shapes and each.form not in forms
+        ]
+
+    @staticmethod
+    def _reworked(statements: list[Statement], others: list[Statement]) -> list[Statement]:
+        """Without those that differ from one of the others only in a sentence."""
+        reworded = {(other.gist, other.form) for other in others}
+        return [
+            each for each in statements if not any(gist == each.gist and form != each.form for gist, form in reworded)
+        ]
 
 
 def _never_run(

@@ -30,9 +30,10 @@ def follow(benchmark: str) -> None:
     now = flattened(read_yaml(PARAMS))
     committed = git("show", f"HEAD:./{PARAMS}")
     before = flattened(read_yaml(committed)) if committed else now
-    write_text(SETTINGS, settings_file([key for key in now if key in _followed() or now[key] != before.get(key)]))
+    followed = _followed()
+    write_text(SETTINGS, settings_file([key for key in now if key in followed or now[key] != before.get(key)]))
 
-    scores = json.loads(SCORES.read_bytes()) if SCORES.exists() else {}
+    scores = (read_yaml(SCORES) if SCORES.exists() else None) or {}
     if benchmark in (now["benchmark"], *scores):
         metrics = json.loads((RESULTS / benchmark / "metrics.json").read_bytes())
         scores[benchmark] = {
@@ -45,7 +46,7 @@ def follow(benchmark: str) -> None:
 def _followed() -> list[str]:
     if not SETTINGS.exists():
         return list(ALWAYS)
-    return read_yaml(SETTINGS)["stages"]["settings"]["params"][0][f"../{PARAMS}"]
+    return read_yaml(SETTINGS)["stages"]["settings"]["params"][0][f"../{PARAMS}"] or []
 
 
 def settings_file(keys: list[str]) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from aes import storage
+from aes.digests import digest
 from aes.errors import AesError
 from aes.pipeline.job import Job, Keys, ancestry
 from aes.pipeline.store import Store
@@ -52,8 +53,8 @@ class Trial:
 
     def __init__(self, jobs: Sequence[Job], then: Source, now: Source, copies: Path) -> None:
         self.jobs, self.sources = ancestry(jobs), (then, now)
-        roots = frozenset().union(*(job.modules for job in self.jobs))
-        before, after = then.closure(roots), now.closure(roots)
+        self.roots, self.copies = frozenset().union(*(job.modules for job in self.jobs)), copies
+        before, after = then.closure(self.roots), now.closure(self.roots)
         found = {name: earlier_text(name, then, copies) for name in before}
         if lost := [name for name, text in found.items() if text is None]:
             raise AesError(
@@ -75,6 +76,18 @@ class Trial:
         return {name for source in self.sources for name in source.closure(job.modules)} & self.edits.keys()
 
     def run(self, small: Miniatures, folder: Path) -> None:
+        """The outcome is kept, so that adding a reason does not run it all again."""
+        method = Source().closure([__name__, "aes.results.probe"])
+        key = digest([job.id for job in self.jobs], [each.closure(self.roots) for each in self.sources], method)
+        texts = [digest(text.hex()) for text in (*self.texts.values(), *map(Path.read_bytes, self.files.values()))]
+        kept = self.copies / f"trial-{digest(key, texts)}.safetensors"  # a comment moves the lines
+        if not storage.intact(kept):
+            self._compare(small, folder)
+            storage.save(kept, {}, ran=self.ran, differences=self.differences)
+        notes = storage.notes_of(kept)
+        self.ran, self.differences = notes["ran"], notes["differences"]
+
+    def _compare(self, small: Miniatures, folder: Path) -> None:
         """Jobs in whose source only messages changed need no miniature."""
         reworded = {name for name, edit in self.edits.items() if edit.only_wording}
         tried = [job for job in self.jobs if any(self.edited(each) - reworded for each in job.ancestry)]

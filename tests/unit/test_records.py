@@ -115,11 +115,18 @@ def test_wording_is_no_change(old, new):
     assert edit(old, new).only_wording
 
 
+def test_a_sentence_that_is_kept_for_a_message_needs_no_reason():
+    before = BEFORE.replace("x = x + 1", "cause = 'no such file'")
+    changed = Edit(before.encode(), before.replace("no such", "a missing").encode())
+    assert (changed.never_run(RAN, RAN), changed.renumbered()) == (([], []), [])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "never_run", "renumbered"),
     [
         ("x + 1", "x * x", ([5], [5]), []),
         ("x = x + 1", "pass", ([5], []), []),
+        ("x = x + 1", "x = 'no GPU'", ([5], [5]), []),
         ("return x", "return +x", ([], []), []),
         ("LIMIT = 5", "LIMIT = 6", ([], []), [2]),
         ("x > LIMIT", "x >= LIMIT", ([], []), [6]),
