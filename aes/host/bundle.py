@@ -1,26 +1,21 @@
 """A bundle: one zip file of the records that a host made, and perhaps their networks."""
 
 import json
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from aes import storage
-from aes.digests import digest
 from aes.errors import AesError
-from aes.params import parse_assignments
-from aes.pipeline.job import Job, Keys
+from aes.pipeline.job import Job
 from aes.pipeline.plan import Need, Sheet
 from aes.pipeline.project import Project
 from aes.pipeline.store import copy
 from aes.results.record import Record
 from aes.results.sources import parse_source, source_text
-from aes.results.status import changed_modules, changed_settings, opened
 from aes.source import Source
 
 FORMAT = 1
@@ -41,6 +36,8 @@ def read_bundle(path: Path) -> Contents:
         with ZipFile(path) as archive:
             if any(entry.file_size > LARGEST for entry in archive.infolist() if entry.filename.endswith(".json")):
                 raise ValueError(f"it holds a record of over {LARGEST >> 20} MiB")
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} is damaged")
             index = json.loads(archive.read(INDEX))
             if index["format"] > FORMAT:
                 raise AesError(f"{path} has format {index['format']}, and this release reads {FORMAT}. Upgrade aes.")
@@ -67,7 +64,7 @@ class Bundle:
                 raise AesError(f"{path} is a bundle of {contents.benchmark}. Name another file.")
             if _networks_in(path) and not backbones:
                 raise AesError(f"{path} holds backbones, which would be lost. Add --backbones, or name another file.")
-            _add(project, contents, path, _planned(project))  # so that a fresh host does not make them again
+            add_contents(project, contents, path)  # so that a fresh host does not make them again
             self.records = {record.file: record for record in contents.records}
         else:
             self.write([])  # a path that cannot be written is found now, and not after the work
@@ -90,12 +87,12 @@ class Bundle:
             if self.backbones and last:
                 with ZipFile(partial, "a") as archive:
                     store.has.cache_clear()
-                    for job in filter(store.has, _backbones(_planned(self.project), names.values())):
+                    for job in filter(store.has, _backbones(planned_needs(self.project), names.values())):
                         archive.write(store.path(job), f"backbones/{job.id}.safetensors")
         return len(names)
 
 
-def _planned(project: Project) -> dict[str, Need]:
+def planned_needs(project: Project) -> dict[str, Need]:
     """By id, every record that a study could show."""
     return {need.job.id: need for need in project.plan.every_need()}
 
@@ -110,62 +107,22 @@ def _networks_in(path: Path) -> list[str]:
         return [name for name in archive.namelist() if name.startswith("backbones/")]
 
 
-def _add(project: Project, contents: Contents, path: Path, planned: dict[str, Need]) -> None:
+def add_contents(project: Project, contents: Contents, path: Path) -> None:
+    """A backbone is taken only if a current record was made with it, and there is none here."""
+    ledger, store, planned = project.ledger, project.store, planned_needs(project)
     for source in contents.sources.values():
-        project.ledger.sources.put(source.modules)
+        ledger.sources.put(source.modules)
     for record in contents.records:
-        project.ledger.add(record)
+        ledger.add(record)
+    current = [
+        each for each in contents.records if each.id in planned and ledger.is_current(each, planned[each.id].job)
+    ]
     with ZipFile(path) as archive, TemporaryDirectory() as folder:
-        for job in _backbones(planned, contents.records):
-            if (name := f"backbones/{job.id}.safetensors") in archive.namelist() and not project.store.has(job):
+        for job in _backbones(planned, current):
+            if (name := f"backbones/{job.id}.safetensors") in archive.namelist() and not store.has(job):
                 file = Path(archive.extract(name, folder))
-                used = (
-                    r for r in contents.records if r.id in planned and project.ledger.is_current(r, planned[r.id].job)
-                )
-                if storage.intact(file) and storage.notes_of(file)["digest"] in (r.weights.get(job.id) for r in used):
-                    copy(file, project.store.path(job))
-    project.store.has.cache_clear()
-
-
-def import_bundle(file: Path, config: Sequence[str], stale: bool) -> None:
-    """Nothing is added unless every record passes."""
-    contents = read_bundle(file)
-    if (named := parse_assignments(config).get("benchmark", contents.benchmark)) != contents.benchmark:
-        raise AesError(f"{file} is a bundle of {contents.benchmark}, not of {named}.")
-    project = opened(config, lock=True, benchmark=contents.benchmark)
-    planned = _planned(project)
-    faults = dict.fromkeys(_fault(project, planned, record, contents, stale) for record in contents.records)
-    if listed := [fault for fault in faults if fault]:
-        raise AesError("\n  ".join([f"{file} does not fit this project, so nothing was added:", *listed[:10]]))
-    before = len(project.ledger.records)
-    _add(project, contents, file, planned)
-    added = len(project.ledger.records) - before
-    print(f"Added {added} records to {project.ledger.folder}; {len(contents.records) - added} were there already.")
-    print(f"`snakemake --cores 1 draw --config benchmark={contents.benchmark}` shows them.", file=sys.stderr)
-
-
-def _fault(project: Project, planned: dict[str, Need], record: Record, contents: Contents, stale: bool) -> str:
-    if record.id not in planned:
-        who = record.ratio, record.variant, record.seed, record.measure
-        needs = project.plan.every_need()
-        if twin := next((need for need in needs if (*need[:3], need.job.step) == who), None):
-            return f"Its settings or data differ: {changed_settings(record, twin.job)}. Give the host's --config."
-        return f"No study here has {record.variant or record.measure} at ratio {record.ratio}, seed {record.seed}."
-    job, ledger = planned[record.id].job, project.ledger
-    then = Keys(contents.sources[record.source], ledger.sources.carried)
-    if then.of(job) != ledger.keys.of(job):
-        edited = ", ".join(changed_modules(then, ledger.keys, job))
-        return "" if stale else f"Its source differs in {edited}. Add --stale to take it, and then `aes results carry`."
-    known = (each for each in ledger.by_id.get(_classes_id(planned, record), []) if not each.migrated)
-    here = {_split(each) for each in known if ledger.is_current(each, planned[each.id].job)}
-    if here and _split(record) not in here:
-        return f"Its images at ratio {record.ratio} are not those of the records here."
-    return ""
-
-
-def _classes_id(planned: dict[str, Need], record: Record) -> str:
-    return next(key for key, need in planned.items() if (need.ratio, need.job.step) == (record.ratio, "classes"))
-
-
-def _split(record: Record) -> Any:
-    return digest([step["digest"] for step in record.steps if step["step"] == "dataset"])
+                if storage.intact(file) and storage.notes_of(file)["digest"] in (
+                    r.weights.get(job.id) for r in current
+                ):
+                    copy(file, store.path(job))
+    store.has.cache_clear()

@@ -72,7 +72,11 @@ def carry(config: Sequence[str], reason: str) -> None:
     trials, untested = [case.trial for case in cases], dict[str, None]()
     for case in cases:
         doubts = {name: found for name in case.trial.edits if (found := _doubts(case.trial, name, trials))}
-        refused |= _settle(case, doubts, reason)
+        # One miniature of a changed loss may round to the same values, where its whole run would not.
+        culprits = {
+            name for trial in trials for name in trial.culprits() if trial.texts.get(name) == case.trial.texts.get(name)
+        }
+        refused |= _settle(case, culprits, doubts, reason)
         untested |= dict.fromkeys(line for lines in doubts.values() for line in lines)
     if untested and not reason:
         print("\n  ".join(["If these lines change no result, say why with --reason:", *untested]))
@@ -97,13 +101,15 @@ def _doubts(trial: Trial, name: str, trials: Sequence[Trial]) -> list[str]:
     return [f"{path}, lines {', '.join(map(str, lines))} {kind}" for kind, lines in kinds.items() if lines]
 
 
-def _settle(case: Case, doubts: Mapping[str, list[str]], reason: str) -> bool:
+def _settle(case: Case, culprits: set[str], doubts: Mapping[str, list[str]], reason: str) -> bool:
     """Write down what is equivalent, and say what is not. Returns whether any run was refused."""
     project, trial, ledger = case.project, case.trial, case.project.ledger
 
     def objection(job: Job) -> str:
         if different := [trial.differences[each.id] for each in job.ancestry if each.id in trial.differences]:
             return different[0]
+        if guilty := sorted(culprits & job.modules):
+            return f"{path_of(guilty[0], trial.sources[1])} computes something else in other runs"
         doubted = not reason and any(trial.edited(each) & doubts.keys() for each in job.ancestry)
         return "the miniatures cannot vouch for every changed line" if doubted else ""
 

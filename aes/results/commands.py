@@ -42,7 +42,7 @@ def add_commands(commands: Commands) -> None:
     carry = command(results, "carry", "aes.results.carry:carry", "keep records current across a harmless source edit")
     carry("--reason", default="", metavar="TEXT", help="why the changed lines that no miniature can test are harmless")
 
-    take = command(results, "import", "aes.host.bundle:import_bundle", "check a bundle, and add its records")
+    take = command(results, "import", "aes.host.receive:import_bundle", "check a bundle, and add its records")
     take("file", type=Path, metavar="FILE")
     take("--stale", action="store_true", help="accept records of another source, which then count as stale")
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 from functools import cache, partial
+from io import StringIO
 from statistics import fmean
 
 import torch
@@ -44,7 +46,8 @@ class Costs:
 
     def network(self, job: Job) -> tuple[float, int]:
         """Seconds for each image, and the number of features. A trained network's is a training step."""
-        if (kind := repr(job.settings | {"recipe": job.settings.get("recipe", {}) | {"seed": 0}})) not in self._timed:
+        kind = repr(job.settings | {"recipe": job.settings.get("recipe", {}) | {"seed": 0}})
+        if kind not in self._timed:
             self._timed[kind] = self._pretrained(job) if job.step == "embed" else self._trained(job)
         return self._timed[kind]
 
@@ -118,8 +121,9 @@ def estimate(project: Project, tasks: Sequence[Task]) -> str:
     torch.set_num_threads(costs.cores)
     sweeps = [task for task in tasks if task.rule == "stage2"]
     typical, times = sweeps[len(sweeps) // 2] if sweeps else None, dict.fromkeys(counts, 0.0)
-    for task in tasks:
-        times[task.rule] += START + sum(costs.of(job, typical) for job in task.jobs)
+    with redirect_stderr(StringIO()):  # the progress bars
+        for task in tasks:
+            times[task.rule] += START + sum(costs.of(job, typical) for job in task.jobs)
     lines = [f"  {rule:<10}{counts[rule]:>5} jobs {_duration(time):>8}" for rule, time in times.items()]
     total = f"The rest would take about {_duration(sum(times.values()))} here ({device_name(costs.device)}):"
     return "\n".join([total, *lines])

@@ -21,16 +21,8 @@ from aes.results.miniature import Miniatures
 from aes.source import Source, file_of
 
 PROBE = Path(__file__).with_name("probe.py")
-NOT_COMPUTED = (
-    "origin",
-    "lineage",
-    "checksum",
-    "spec",
-    "run",
-    "frame",
-    "device",
-    "peak_mib",
-)  # notes, like those of seconds
+# Notes that say how or where an output was made, as those of seconds do.
+NOT_COMPUTED = "origin", "lineage", "checksum", "spec", "run", "frame", "device", "peak_mib"
 
 
 class _Apart(Tasks):
@@ -74,6 +66,17 @@ class Trial:
 
     def _edited(self, job: Job) -> set[str]:
         return {name for source in self.sources for name in source.closure(job.modules)} & self.edits.keys()
+
+    def own_edits(self, job: Job) -> set[str]:
+        """The job's losses, method or rules that were edited, beyond their wording."""
+        named = (name for name in job.plugins if not name.startswith(("aes.backbones.", "aes.data.")))
+        return {name for name in named if name in self.edits and not self.edits[name].only_wording}
+
+    def culprits(self) -> set[str]:
+        """The losses, methods and rules whose edit changed a miniature that had the same inputs."""
+        different = (job for job in self.jobs if job.id in self.differences)
+        first = (job for job in different if not any(each.id in self.differences for each in job.ancestry[:-1]))
+        return {name for job in first if len(own := self.own_edits(job)) == 1 for name in own}
 
     def run(self, small: Miniatures, folder: Path) -> None:
         """The outcome is kept, so that adding a reason does not run it all again."""
