@@ -1,5 +1,6 @@
 """Where tensors live, in which precision, and how a training step is launched there."""
 
+import os
 from collections.abc import Callable
 
 import torch
@@ -11,6 +12,12 @@ EAGER_CALLS = 3
 def default_device() -> torch.device:
     """The first visible GPU, or the CPU. An empty CUDA_VISIBLE_DEVICES forces the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def inference_device() -> torch.device:
+    """Likewise, or else Apple's GPU. That has no float64, so it only runs frozen networks."""
+    on_apple = torch.backends.mps.is_available() and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+    return torch.device("mps") if on_apple else default_device()
 
 
 def device_name(device: torch.device) -> str:

@@ -18,7 +18,7 @@ from aes.data.pictures import Pictures, blocks
 from aes.device import autocast
 
 M = TypeVar("M", bound=nn.Module)
-PIXELS = {"cpu": 2**16, "cuda": 2**21}  # in one batch; on a CPU, few enough to stay in cache
+PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, few enough to stay in cache
 
 
 def frozen(model: M, device: torch.device) -> M:

@@ -1,28 +1,48 @@
 """A frozen timm model, with its own preprocessing."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import huggingface_hub
 import timm
 import torch
 from timm.data import resolve_model_data_config
-from timm.models import load_state_dict
+from timm.models import PretrainedCfg, load_model_config_from_hf, load_state_dict, parse_model_name
 from torch import Tensor, nn
 
 from aes.backbones.model import Standardise
 from aes.data.images import Frame
 from aes.errors import AesError
 
+PATIENCE = 10  # seconds for the hub's first answer
+
+
+class Blueprint(NamedTuple):
+    """What timm needs to build a model with no network."""
+
+    architecture: str
+    arguments: dict[str, Any]
+
 
 class Encoder(nn.Module):
     """Takes images in [0, 1], already cut by `frame`, and gives their pooled features."""
 
-    def __init__(self, name: str, size: int = 0, weights: Path | bool = True) -> None:
+    def __init__(
+        self, name: str, size: int = 0, weights: Path | bool = True, blueprint: Blueprint | None = None
+    ) -> None:
         """`weights` is a local file, True to download them, or False to leave them random."""
         super().__init__()
         self.name = name.removeprefix("timm/")
-        self.network = _create(self.name, size, weights)
+        if blueprint is None:
+            blueprint, configuration = _described(self.name)
+            if configuration.fixed_input_size and size:
+                blueprint.arguments["img_size"] = size
+            if weights is True and configuration.hf_hub_id:
+                _check_hub(self.name, configuration.hf_hub_id)
+        self.blueprint = blueprint
+        self.network = _create(self.name if weights else blueprint.architecture, blueprint.arguments, weights)
         data = resolve_model_data_config(self.network)
         side = size or data["input_size"][-1]
         self.frame = Frame(side, min(data["crop_pct"], 1), data["interpolation"], data["crop_mode"] == "squash")
@@ -34,21 +54,41 @@ class Encoder(nn.Module):
 
 
 def native_size(name: str) -> int:
-    return _configuration(name.removeprefix("timm/")).input_size[-1]
+    return _described(name.removeprefix("timm/"))[1].input_size[-1]
 
 
-def _configuration(name: str) -> Any:
-    try:
-        if timm.is_model(name):
-            return timm.get_pretrained_cfg(name)
-    except RuntimeError:  # an unknown tag
-        pass
+def _described(name: str) -> tuple[Blueprint, PretrainedCfg]:
+    with suppress(RuntimeError, ValueError, AssertionError):  # an unknown tag or source
+        source, repository = parse_model_name(name)
+        if source == "hf-hub":
+            return _from_hub(name, repository)
+        if not source and timm.is_model(name):
+            return Blueprint(name, {}), timm.get_pretrained_cfg(name) or PretrainedCfg()
     raise AesError(f"{name!r} is not a timm model. `timm.list_pretrained()` lists them, as in resnet18.a1_in1k.")
 
 
-def _create(name: str, size: int, weights: Path | bool) -> nn.Module:
-    options: dict[str, Any] = {"img_size": size} if _configuration(name).fixed_input_size and size else {}
-    create = partial(timm.create_model, name, num_classes=0, **options)
+def _from_hub(name: str, repository: str) -> tuple[Blueprint, PretrainedCfg]:
+    _check_hub(name, repository)
+    try:
+        configuration, architecture, arguments = load_model_config_from_hf(repository)
+        return Blueprint(architecture, dict(arguments)), PretrainedCfg(**configuration)
+    except Exception as error:  # the hub's client and timm's parser share no narrower base
+        raise AesError(f"Could not read {name} as a timm model ({_cause(error)}).") from error
+
+
+def _check_hub(name: str, repository: str) -> None:
+    """Fail at once if a download is needed and there is no network. The hub's client would retry for a minute."""
+    settings, folder = huggingface_hub.constants, "--".join(["models", *repository.split("@")[0].strip("/").split("/")])
+    if not Path(settings.HF_HUB_CACHE, folder).is_dir():
+        try:
+            huggingface_hub.get_session().head(settings.ENDPOINT, timeout=PATIENCE)
+        except Exception as error:  # its HTTP library differs between releases
+            raise _not_downloaded(name, error) from error
+
+
+def _create(name: str, arguments: dict[str, Any], weights: Path | bool) -> nn.Module:
+    options: dict[str, Any] = arguments | {"num_classes": 0, "checkpoint_path": None}
+    create = partial(timm.create_model, name, **options)
     try:
         if not isinstance(weights, Path):
             return create(pretrained=weights).eval()
@@ -56,9 +96,17 @@ def _create(name: str, size: int, weights: Path | bool) -> nn.Module:
         stored = load_state_dict(str(weights)).keys()
         if missing := [key for key, _ in create().named_parameters() if key not in stored]:
             raise ValueError(f"it has no {missing[0]}")
-        return create(pretrained=True, pretrained_cfg_overlay={"file": str(weights), "custom_load": False}).eval()
+        overlay = {"file": str(weights), "custom_load": False, "source": None}
+        return create(pretrained=True, pretrained_cfg_overlay=overlay).eval()
     except Exception as error:  # the hub's client and the loaders share no narrower base
-        cause = " ".join(str(error).split())[:300]
         if isinstance(weights, Path):
-            raise AesError(f"{weights} does not hold the weights of {name}: {cause}") from error
-        raise AesError(f"Could not get {name} ({cause}). Without a network, name a file of its weights.") from error
+            raise AesError(f"{weights} does not hold the weights of {name}: {_cause(error)}") from error
+        raise _not_downloaded(name, error) from error
+
+
+def _not_downloaded(name: str, error: Exception) -> AesError:
+    return AesError(f"Could not get {name} ({_cause(error)}). Without a network, name a file of its weights.")
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]

@@ -1,14 +1,16 @@
 """Decoding image files to upright RGB squares."""
 
+import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 from pillow_heif import register_heif_opener
 from tqdm import tqdm
 
@@ -17,7 +19,18 @@ from aes.threads import thread_budget
 
 T = TypeVar("T")
 MAX_PIXELS = Image.MAX_IMAGE_PIXELS = 2**28  # Pillow's own limit is below a phone's 200 megapixels
-FAULTS = OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError
+FAULTS = OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, Image.DecompressionBombError
+OVERSHOOT = 1.5
+# By EXIF orientation. `ImageOps.exif_transpose` also writes the tags again, and fails on those of some cameras.
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 register_heif_opener()
 
 
@@ -37,39 +50,79 @@ class Frame:
         return np.asarray(image.resize((self.size, self.size), resample, (left, top, left + width, top + height)))
 
     def read(self, path: str) -> np.ndarray:
-        return self(open_image(path, ceil(2 * self.size / self.centre)))
+        return self(self.open(path, ceil(2 * self.size / self.centre)))
+
+    def open(self, path: str, least: int) -> Image.Image:
+        return open_image(path, least)
 
 
-def open_image(path: str, least: int | None = None) -> Image.Image:
-    """Upright and RGB. A large JPEG is decoded at a reduced size, with sides of `least` pixels or more."""
+@contextmanager
+def opened(path: str) -> Iterator[Image.Image]:
+    """A file whose header has been read. A fault in decoding it becomes an error that names it."""
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError  # Pillow only warns, up to twice its limit
-            if least:
-                image.draft(None, (least, least))
-            return _rgb(ImageOps.exif_transpose(image))
+            yield image
     except FAULTS as error:
-        raise AesError(f"{path}: {_cause(error)}") from error
+        raise AesError(f"{path}: {_cause(path, error)}") from error
 
 
-def _cause(error: Exception) -> object:
+def _cause(path: str, error: Exception) -> object:
     if isinstance(error, Image.DecompressionBombError):
         return f"past the limit of {MAX_PIXELS:,} pixels"
     if isinstance(error, Image.UnidentifiedImageError):
-        return "not an image, or cut short"
+        kinds = ", or a TIFF of floats in colour or of many bands" * path.lower().endswith((".tif", ".tiff"))
+        return f"not an image in a format that aes reads, or cut short{kinds}"
     return getattr(error, "strerror", None) or error
 
 
-def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode[0] in "IF":  # `convert` would clip these at 255
-        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
-        whites = (65535,) if image.mode.startswith("I;16") else (1, 255, 65535, values.max())
-        white = next(white for white in whites if values.max() <= white)
-        image = Image.fromarray((values * (255 / white)).round().astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+def is_deep(image: Image.Image) -> bool:
+    """Whether Pillow holds it in more than eight bits, which `convert` would clip at 255."""
+    return image.mode[0] in "IF"
+
+
+def eight_bit(values: np.ndarray, black: float, white: float) -> Image.Image:
+    scaled = (np.nan_to_num(values, nan=black).clip(black, white) - black) * (255 / (white - black))
+    return Image.fromarray(scaled.round().astype(np.uint8))
+
+
+def usual_white(image: Image.Image, peak: float) -> float:
+    """White by convention, for a deep image on its own. Filtering may have taken its peak somewhat past that."""
+    if image.mode.startswith("I;16"):
+        return 65535
+    return next((white for white in (1, 255, 65535) if peak <= OVERSHOOT * white), peak)
+
+
+def _by_convention(image: Image.Image) -> Image.Image:
+    if not is_deep(image):
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32))
+    return eight_bit(values, 0, usual_white(image, values.max()))
+
+
+def open_image(
+    path: str, least: int | None = None, narrowed: Callable[[Image.Image], Image.Image] = _by_convention
+) -> Image.Image:
+    """Upright and RGB. A large JPEG is decoded at a reduced size, with sides of `least` pixels or more."""
+    with opened(path) as file:
+        if least:
+            file.draft(None, (least, least))
+        image = narrowed(file)
+        file.load()  # a TIFF turns itself here, and drops its tag
+        if turn := TURNS.get(tags(file).get(ExifTags.Base.Orientation, 1)):
+            image = image.transpose(turn)
+        if image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        return image.convert("RGB")
+
+
+def tags(image: Image.Image) -> Image.Exif:
+    """Its EXIF data, or none if they are damaged: the picture is still good."""
+    try:
+        return image.getexif()
+    except FAULTS:
+        return Image.Exif()
 
 
 def attempts(read: Callable[[str], T], paths: Iterable[str]) -> Iterator[T | AesError]:

@@ -1,5 +1,6 @@
 """Image files by part and class, whatever named them."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -12,6 +13,8 @@ SUFFIXES = (
 )
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 PARTS |= dict.fromkeys(["val", "valid", "validation"], "val")
+# What R, pandas, databases and spreadsheets write in an empty cell.
+NO_VALUE = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?"}
 MAX_CLASSES = 30_000
 
 Listing = dict[str, dict[str, list[str]]]  # part, class, paths
@@ -20,6 +23,40 @@ Listing = dict[str, dict[str, list[str]]]  # part, class, paths
 def class_name(text: str) -> str:
     """One spelling for names that look the same. Bytes of a file name that are not UTF-8 are spelled out."""
     return unicodedata.normalize("NFC", text.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
+def class_order(name: str) -> tuple[int, str]:
+    """A sort key that puts whole numbers in their own order."""
+    return len(name) if name.isdecimal() else 0, name
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def label_of(text: str, place: str) -> str:
+    """A class's name from a cell, in which a spreadsheet may have made 2.0 of 2."""
+    label = class_name(re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(text.split())))
+    if not label:
+        raise AesError(f"{place} has no label. Add it, or remove the row.")
+    if label in NO_VALUE:
+        raise AesError(
+            f"{place} has the label {label!r}, which usually marks a missing one. "
+            "Label or remove such rows. If it is a class, give it another name."
+        )
+    return label
+
+
+def check_spellings(places: Iterable[tuple[str, str]], source: object) -> None:
+    """Refuse names that differ only in case or spacing, given each with its place. Single letters may."""
+    first: dict[str, tuple[str, str]] = {}
+    for name, place in places:
+        other, other_place = first.setdefault(" ".join(name.split()).casefold() if name[1:] else name, (name, place))
+        if other != name:
+            raise AesError(
+                f"{source}, {place} has {name!r}, and {other_place} has {other!r}. "
+                "Spell one class in one way, or give two classes names that differ by more than case."
+            )
 
 
 def every_path(listing: Listing) -> list[str]:
@@ -40,7 +77,10 @@ def check_classes(trained: Collection[str], named: Iterable[str], source: object
             f"No training image for {some(unseen)}, found in {source}. Add training images, or remove the class."
         )
     if len(trained) < 2:
-        raise AesError(f"{source} has {len(trained)} classes. Two or more are needed, as in <class>/<image>.")
+        raise AesError(
+            f"{source} has {len(trained)} classes{f' ({some(trained)})' * len(trained)}. "
+            "Two or more are needed, as in <class>/<image>."
+        )
 
 
 def trainable(listing: Listing, source: Path) -> Listing:

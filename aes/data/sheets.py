@@ -10,6 +10,12 @@ from aes.errors import AesError
 
 FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)'*\s*[=+\-@]|'*[\t\r]")
 
+ARCHIVES = ".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"
+REMEDIES = dict.fromkeys(ARCHIVES, "Unpack it, and name what it holds.")
+REMEDIES |= dict.fromkeys(
+    (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".json", ".jsonl"), 'Save it as "CSV UTF-8".'
+)
+
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
@@ -20,6 +26,12 @@ def as_text(cell: str) -> str:
 
 def _restored(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
+def check_packing(path: Path | str) -> None:
+    """Refuse an archive or a workbook, by its ending."""
+    if remedy := REMEDIES.get(Path(path).suffix.lower()):
+        raise AesError(f"aes does not read {path} as it is. {remedy}")
 
 
 def read_text(path: Path) -> str:

@@ -1,8 +1,8 @@
 """`aes_plus` on ready features, as one module that can be stored and exported."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from aes import storage
 from aes.config import AesPlus, Run
 from aes.device import default_device
-from aes.fusion.panels import ROWS, fit_panels
+from aes.fusion.panels import ROWS
 from aes.fusion.plus import Plus
 from aes.heads.geometry import Geometry
 from aes.heads.model import Heads
@@ -22,6 +22,16 @@ from aes.losses.base import Task
 from aes.params import shipped
 
 LEAST_STEPS = 400  # of Stage 2; a small data set gets more epochs
+MOST_STEPS = 1000  # a large one gets fewer, but not under LEAST_EPOCHS
+LEAST_EPOCHS = 3
+
+
+class Output(NamedTuple):
+    """What a model makes of some samples, on the host."""
+
+    rows: Tensor
+    fused: Tensor  # log-probabilities [n, K] under a balanced prior
+    plain: Tensor  # the logits of the cross-entropy classifier
 
 
 def default_run(heads: Sequence[str] | None, seed: int) -> Run:
@@ -30,6 +40,22 @@ def default_run(heads: Sequence[str] | None, seed: int) -> Run:
     run = stage2_run(shipped(overrides), seed)
     assert run is not None
     return run
+
+
+def sized(run: Run, samples: int) -> Run:
+    """With the epochs that suit that many samples."""
+    steps = math.ceil(samples / run.batch_size)
+    epochs = min(run.epochs, max(LEAST_EPOCHS, MOST_STEPS // steps))
+    return run.model_copy(update={"epochs": max(epochs, math.ceil(LEAST_STEPS / steps))})
+
+
+def train_panel(views: Tensor, labels: Tensor, run: Run, settings: AesPlus) -> tuple[Rescale, Panel]:
+    """Every head but the nearest neighbours, which would put each training image's features in the model."""
+    views, labels = views.to(default_device()), labels.to(default_device())
+    rescale, cache = probed(views, labels, views[:, :1], labels[:1])  # nothing reads Stage 2's validation history
+    ((_, trained),) = train_runs([run], cache)
+    panel = Panel(trained.model, Geometry.fit(cache, settings, neighbours=False))
+    return rescale, panel.to(default_device()).eval().requires_grad_(False)
 
 
 class FeatureClassifier(nn.Module):
@@ -42,18 +68,6 @@ class FeatureClassifier(nn.Module):
         self.rescale, self.panel, self.fusion, self.notes = rescale, panel, fusion, notes
         self.register_buffer("counts", panel.heads.task.counts)
         self.to(default_device()).eval().requires_grad_(False)
-
-    @classmethod
-    def fit(cls, train: Tensor, labels: Tensor, val: Tensor, val_labels: Tensor, run: Run) -> Self:
-        device, settings = default_device(), shipped().aes_plus
-        rescale, cache = probed(*(tensor.to(device) for tensor in (train, labels, val, val_labels)))
-        steps = math.ceil(len(labels) / run.batch_size)
-        run = run.model_copy(update={"epochs": max(run.epochs, math.ceil(LEAST_STEPS / steps))})
-        ((_, trained),) = train_runs([run], cache)
-        panel = Panel(trained.model, Geometry.fit(cache, settings)).to(device)
-        fusion, rule, _ = fit_panels([panel], [cache], len(val_labels), settings)
-        notes = {"run": run.model_dump(mode="json"), "aes_plus": settings.model_dump(), "rule": rule}
-        return cls(rescale, panel, fusion, notes)
 
     @classmethod
     def restore(cls, state: dict[str, Tensor], notes: dict[str, Any]) -> Self:
@@ -73,11 +87,12 @@ class FeatureClassifier(nn.Module):
     def forward(self, views: Tensor) -> Tensor:
         return self.fusion(self.panel(self.rescale(views)))
 
-    def probabilities(self, views: Tensor, prior: Tensor | None = None) -> Tensor:
-        """On the host. `prior` holds a weight for each class, or is several of those, [P, 1, K]."""
-        logits = torch.cat([self(chunk.to(self.counts.device)).cpu() for chunk in views.split(ROWS, 1)])
-        return (logits if prior is None else logits + prior.log()).softmax(-1)
+    def outputs(self, views: Tensor) -> Iterator[Output]:
+        for rows in torch.arange(views.shape[1]).split(ROWS):
+            chunk = views[:, rows].to(self.counts.device)
+            yield Output(rows, self(chunk).cpu(), self.panel.stage1(self.rescale(chunk)).cpu())
 
-    def baseline(self, views: Tensor) -> Tensor:
-        """The probabilities of the plain cross-entropy classifier."""
-        return self.panel.stage1(self.rescale(views.to(self.counts.device))).softmax(-1).cpu()
+    def probabilities(self, views: Tensor, prior: Tensor) -> Tensor:
+        """On the host. `prior` holds a weight for each class."""
+        logits = torch.cat([self(chunk.to(self.counts.device)).cpu() for chunk in views.split(ROWS, 1)])
+        return (logits + prior.log()).softmax(-1)

@@ -22,19 +22,22 @@ def add_commands(commands: Commands) -> None:
     fit("--out", type=Path, required=True, metavar="MODEL", help="the model's folder")
     fit("--val", type=Path, metavar="DATA", help="validation images, if DATA has none")
     fit("--test", type=Path, metavar="DATA", help="test images, likewise")
-    fit("--backbone", default=BACKBONE, metavar="NAME", help="any timm model (default: %(default)s)")
+    fit("--backbone", default=BACKBONE, metavar="NAME", help="any timm model, or hf-hub:REPO (default: %(default)s)")
     fit("--weights", type=Path, metavar="FILE", help="the backbone's weights, in place of a download")
     fit("--size", type=between(32, 1024), metavar="PIXELS", help="default: the backbone's own, up to 224")
     fit("--mirror", action="store_true", help="also use each image's mirror, in twice the time")
     fit("--heads", nargs="+", metavar="LOSS", help="default: los bcl ars")
-    fit("--seed", type=between(0, 2**32 - 1), default=0, help="of the split and the training")
+    fit("--seed", type=between(0, 2**32 - 1), default=0, help="of the folds and the training")
 
     for name in "predict", "evaluate", "export":
         add[name]("folder", type=Path, metavar="MODEL")
         prior = "the classes' shares in use: balanced (the default), training, or a CSV of classes and weights"
         add[name]("--prior", default="balanced", help=prior)
     add["predict"](
-        "inputs", nargs="+", metavar="IMAGES", help="files, folders, embeddings, or - to read paths from stdin"
+        "inputs",
+        nargs="+",
+        metavar="IMAGES",
+        help="files, folders, a CSV of paths, embeddings, or - to read paths from stdin",
     )
     add["predict"]("--out", type=Path, metavar="FILE.csv", help="default: standard output")
     add["predict"]("--top-k", type=between(1, 30_000), default=1, metavar="K", help="list this many classes")
@@ -42,6 +45,9 @@ def add_commands(commands: Commands) -> None:
     add["evaluate"]("--out", type=Path, metavar="DIR", help="also write a report here")
     add["export"]("--out", type=Path, metavar="FILE.onnx", help="default: MODEL/model.onnx")
     for name in "fit", "evaluate":
+        add[name]("--group", metavar="COLUMN", help="the column of the site, patient or the like (default: group)")
+        add[name]("--independent", action="store_true", help="group only what is identical, or given as a group")
+    for name in "fit", "predict", "evaluate":
         add[name]("--root", type=Path, metavar="DIR", help="where a label file's paths start (default: beside it)")
     for name in "fit", "predict", "evaluate", "export":
         add[name]("--force", action="store_true", help="replace what --out names")

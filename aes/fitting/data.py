@@ -1,33 +1,66 @@
 """Reading the DATA of a command: images in any layout, or ready embeddings."""
 
-import zipfile
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from aes.data.catalogue import Catalogue
+from aes.data.labels import listing_of, read_items
 from aes.data.layouts import list_any
-from aes.data.listing import PARTS, Listing, check_classes, class_name, some, trainable
+from aes.data.listing import PARTS, Listing, check_classes, class_name, class_order, some, trainable
 from aes.errors import AesError
+from aes.fitting.embeddings import EMBEDDINGS, read_embeddings
+from aes.fitting.hints import natural_order
+from aes.fitting.samples import Samples
 
-POOL = 100  # validation samples a class, at most
-MAX_WIDTH = 16_384  # of an embedding; its covariance is factorised
-EMBEDDINGS = ".npz", ".npy"
+log = logging.getLogger(__name__)
 
 
-def image_listing(data: Path, root: Path | None, **given: Path | None) -> Listing:
+def training_samples(data: Path, root: Path | None, group: str | None, **given: Path | None) -> Samples:
     """`given` names the val and test sets, if they are kept apart from `data`."""
-    listing = list_any(data, root)
+    if data.suffix.lower() in EMBEDDINGS:
+        if any(given.values()):
+            raise AesError("With embeddings, give the sets in a `split` array, and leave out --val and --test.")
+        return read_embeddings(data, group)
+    listing, groups = _listed(data, root, group)
     for part, path in given.items():
         if path:
             if part in listing:
                 raise AesError(f"{data} has {part} images already. Leave out --{part}.")
-            listing[part] = only_part(list_any(path, root), part, path)
-    return trainable(listing, data)
+            other, other_groups = _listed(path, root, None if path.is_dir() else group)
+            listing[part], groups = _only_part(other, part, path), other_groups | groups
+    classes = sorted(trainable(listing, data)["train"], key=class_order)
+    if data.is_dir():
+        _note_nesting(listing["train"], data)
+    return _samples(listing, groups, classes)
 
 
-def only_part(listing: Listing, part: str, source: Path) -> dict[str, list[str]]:
+def samples_to_score(data: Path, root: Path | None, group: str | None, classes: Sequence[str]) -> Samples:
+    """The test set of `data`, or all of it if it is not split."""
+    if data.suffix.lower() in EMBEDDINGS:
+        samples = read_embeddings(data, group, classes)
+        if len(parts := set(samples.parts)) > 1 and "test" not in parts:
+            raise AesError(f"{data} is split, and has no test rows.")
+        return samples[samples.parts == "test"] if "test" in parts else samples
+    listing, groups = _listed(data, root, group)
+    test = {name: paths for name, paths in _only_part(listing, "test", data).items() if paths}
+    check_classes(set(classes), test, data)
+    return _samples({"test": test}, groups, classes)
+
+
+def _listed(data: Path, root: Path | None, group: str | None) -> tuple[Listing, dict[str, str]]:
+    """The images, and each one's group if a label file gives it."""
+    if data.is_file():
+        items = read_items(data, root, group)
+        return listing_of(items), {item.path: item.group for item in items}
+    listing = list_any(data, root)
+    if group:
+        raise AesError(f"--group names a column of a label file, and {data} is a folder.")
+    return listing, {}
+
+
+def _only_part(listing: Listing, part: str, source: Path) -> dict[str, list[str]]:
     """That part, or all that there is if the data are not split."""
     if len(listing) > 1 and part not in listing:
         raise AesError(f"{source} has {' and '.join(listing)} images, and no {part} ones. Name the set itself.")
@@ -37,57 +70,33 @@ def only_part(listing: Listing, part: str, source: Path) -> dict[str, list[str]]
     return classes
 
 
-def embedded(features: np.ndarray, labels: np.ndarray, parts: np.ndarray, classes: Sequence[object]) -> Catalogue:
-    """From rows, their class numbers and their parts' names."""
-    members: dict[str, list[list[int]]] = {part: [[] for _ in classes] for part in np.unique(parts).tolist()}
-    for row, (part, label) in enumerate(zip(parts.tolist(), labels.tolist(), strict=True)):
-        members[part][label].append(row)
-    return Catalogue(list(map(str, classes)), members, lambda rows: features[list(rows)])
+def _note_nesting(classes: dict[str, list[str]], data: Path) -> None:
+    """The level of folders that was taken for the classes may not be the one that was meant."""
+    inner = {
+        f"{name}/{Path(path).parent.name}" for name, paths in classes.items() for path in paths if _nested(name, path)
+    }
+    if inner:
+        log.warning(
+            "The classes are the outer folders of %s, and not those inside them, such as %s. "
+            "If those are the classes, move them up or name a label file.",
+            data,
+            some(sorted(inner), 5),
+        )
+    if parts := [name for name in classes if name.lower() in PARTS]:
+        log.warning("%s is taken for a class. If it is a set of images to test on, move it out.", some(parts))
 
 
-def read_arrays(file: Path) -> dict[str, np.ndarray]:
-    """`features` [N, D], checked, and whichever other arrays have a row for each of them."""
-    try:
-        loaded = np.load(file)
-        arrays = {"features": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
-        hint = " Save text as np.array(names, dtype=str), which needs no pickle." * ("Object arrays" in str(error))
-        raise AesError(f"Cannot read {file} as NumPy arrays ({str(error).split('. ')[0]}).{hint}") from error
-    features = arrays.get("features")
-    if features is None or features.ndim != 2 or not features.size or features.dtype.kind not in "biuf":
-        found = some(f"{name} {array.dtype}{list(array.shape)}" for name, array in arrays.items())
-        raise AesError(f"{file} should hold `features`, numbers [N, D]. It has {found or 'nothing'}.")
-    if features.shape[1] > MAX_WIDTH:
-        raise AesError(f"{file} has {features.shape[1]:,} features. The limit is {MAX_WIDTH:,}.")
-    arrays["features"] = features = np.ascontiguousarray(features, np.float32)
-    if len(bad := np.flatnonzero(~np.isfinite(features).all(1))):
-        raise AesError(f"{file} has rows that are not finite ({len(bad)}). The first is row {bad[0]}, counted from 0.")
-    for name in arrays.keys() & {"labels", "split", "paths"}:
-        if arrays[name].shape not in ((len(features),), (len(features), 1)):
-            raise AesError(
-                f"{file}: `{name}` has the shape {arrays[name].shape}, for {len(features)} rows of features."
-            )
-        arrays[name] = arrays[name].ravel()
-    return arrays
+def _nested(label: str, path: str) -> bool:
+    folder = Path(path).parent.name
+    return class_name(folder) != label and folder.lower() not in PARTS
 
 
-def read_embeddings(file: Path, known: Sequence[str] | None = None) -> Catalogue:
-    """Labelled embeddings: to train on, or of the classes that a model has `known`."""
-    arrays = read_arrays(file)
-    if (labels := arrays.get("labels")) is None:
-        raise AesError(f"{file} has no `labels`. Save it as np.savez(file, features=..., labels=...).")
-    if labels.dtype.kind == "f":
-        if not (np.isfinite(labels) & (labels == labels.round())).all():
-            raise AesError(f"{file}: `labels` should be text or whole numbers, with none missing.")
-        labels = labels.astype(np.int64)
-    values, labels = np.unique(labels, return_inverse=True)
-    names = [
-        class_name(value.decode() if isinstance(value, bytes) else str(value)).strip() for value in values.tolist()
+def _samples(listing: Listing, groups: dict[str, str], classes: Sequence[str]) -> Samples:
+    """In the order of their paths, so that the order of a label file's rows makes no difference."""
+    number = {name: index for index, name in enumerate(classes)}
+    rows = [
+        (path, number[name], part) for part, own in listing.items() for name, paths in own.items() for path in paths
     ]
-    given = np.strings.lower(arrays.get("split", np.full(len(labels), "train")).astype(str)).tolist()
-    if unknown := sorted(set(given) - PARTS.keys()):
-        raise AesError(f"{file}: `split` has {some(unknown)}. It should hold train, val or test.")
-    parts = np.array([PARTS[part] for part in given])
-    classes = known or list(dict.fromkeys(names[label] for label in np.unique(labels[parts == "train"])))
-    check_classes(number := {name: index for index, name in enumerate(classes)}, names, file)
-    return embedded(arrays["features"], np.array([number[name] for name in names])[labels], parts, classes)
+    paths, labels, parts = zip(*sorted(rows, key=lambda row: natural_order(row[0])), strict=True)
+    given = np.array([groups.get(path, "") for path in paths], object)
+    return Samples(list(classes), np.array(labels), np.array(parts), given, np.array(paths, object))

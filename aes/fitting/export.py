@@ -15,8 +15,10 @@ from torch import Tensor, nn
 from aes.data.batches import stream
 from aes.errors import AesError
 from aes.fitting.model import FittedModel, load_model
+from aes.fitting.output import is_stream, new_file
 from aes.fitting.prior import Prior
-from aes.storage import atomic
+
+log = logging.getLogger(__name__)
 
 TOLERANCE = 2e-3  # in any probability
 MAX_BYTES = 2**31 - 2**26  # ONNX's limit for one file, less room for the graph
@@ -52,9 +54,13 @@ def _examples(model: FittedModel, count: int) -> Tensor:
 def export(folder: Path, *, out: Path | None, prior: Prior = "balanced", force: bool = False) -> None:
     """The file is kept only if onnxruntime agrees with PyTorch, at two other batch sizes than it was traced at."""
     out = out or folder / "model.onnx"
+    if is_stream(out):
+        raise AesError(f"{out} is not a file. Name one with --out.")
     if out.exists() and not (force and out.is_file()):
         raise AesError(f"{out} exists. Name another file with --out, or add --force to replace it.")
     model = load_model(folder)
+    if "neighbours" in model.classifier.panel.names:
+        log.warning("A model of format 1 holds each training sample's features. Fit it again before you share it.")
     whole, name = Whole(model, model.prior(prior)).cpu().eval(), "images" if model.backbone else "features"
     if (size := sum(value.nbytes for value in whole.state_dict().values())) > MAX_BYTES:
         raise AesError(f"The model has {size / 2**30:.1f} GiB of weights, and one ONNX file holds under 2.")
@@ -80,7 +86,7 @@ def export(folder: Path, *, out: Path | None, prior: Prior = "balanced", force: 
             program.model.metadata_props["frame"] = json.dumps(asdict(model.backbone.encoder.frame))
         for node in program.model.graph.all_nodes():
             node.metadata_props.clear()  # stack traces, with the paths of this installation
-        with atomic(out) as partial:
+        with new_file(out) as partial:
             partial.write_bytes(program.model_proto.SerializeToString())
             session = onnxruntime.InferenceSession(partial, providers=["CPUExecutionProvider"])
             checks = _examples(model, 1), _examples(model, 5)

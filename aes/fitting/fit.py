@@ -1,25 +1,30 @@
 """`aes fit`: from labelled images or embeddings to a model and an account of it."""
 
-import sys
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from aes.config import Split
-from aes.data.catalogue import flat
-from aes.data.sources import listed
-from aes.data.splits import split
+from aes.data.listing import some
 from aes.errors import AesError
-from aes.fitting.classifier import FeatureClassifier, default_run
-from aes.fitting.data import EMBEDDINGS, POOL, image_listing, read_embeddings
-from aes.fitting.evaluate import features_of, score
-from aes.fitting.model import MANIFEST, WEIGHTS, Backbone, FittedModel
-from aes.fitting.output import new_folder
-from aes.fitting.report import REPORT_FILES, summary, write_report, write_splits
+from aes.fitting.backbone import new_backbone, read_headers
+from aes.fitting.classifier import default_run
+from aes.fitting.copies import find_copies
+from aes.fitting.crossval import Untestable, cross_validate
+from aes.fitting.data import training_samples
+from aes.fitting.folds import NEVER
+from aes.fitting.model import MANIFEST, SEEN, WEIGHTS, FittedModel
+from aes.fitting.output import check_folder, new_folder
+from aes.fitting.related import across_split, find_groups
+from aes.fitting.report import NAMED, REPORT_FILES, Account, balanced, summary, write_csv, write_report
+from aes.fitting.samples import Samples
+from aes.fitting.scores import score
 
-LARGEST = 224  # pixels, unless asked for: some models' own size is 518, and five times the work
+SPLITS = "splits.csv"
+FILES = MANIFEST, WEIGHTS, SEEN, "model.onnx", SPLITS, *REPORT_FILES
 
 
 def fit(
@@ -33,39 +38,73 @@ def fit(
     val: Path | None = None,
     test: Path | None = None,
     root: Path | None = None,
+    group: str | None = None,
+    independent: bool = False,
     heads: Sequence[str] | None = None,
     seed: int = 0,
     force: bool = False,
 ) -> None:
-    run = default_run(heads, seed)
-    with new_folder(out, (MANIFEST, WEIGHTS, "model.onnx", "splits.csv", *REPORT_FILES), force) as folder:
-        if data.suffix.lower() in EMBEDDINGS:
-            if val or test:
-                raise AesError("With embeddings, give the sets in a `split` array, and leave out --val and --test.")
-            catalogue, network = read_embeddings(data), None
-        else:
-            listing = image_listing(data, root, val=val, test=test)
-            network = _backbone(backbone, weights, size, mirror)
-            catalogue = listed(listing, network.encoder.frame)
-        settings = Split(seed=seed, order="name", largest=1, pool=POOL, image_size=LARGEST)
-        parts = {name: flat(part) for name, part in split(catalogue, None, settings, official=False).items()}
-        sizes = ", ".join(f"{len(rows):,} {name}" for name, (rows, _) in parts.items())
-        print(f"{len(catalogue.classes):,} classes; {sizes}", file=sys.stderr)
-        found = {name: features_of(catalogue, rows, network, name) for name, (rows, _) in parts.items()}
-        train, validation = ((found[name], torch.from_numpy(parts[name][1])) for name in ("train", "val"))
-        seen = b"".join(catalogue.fingerprints[row] for name in ("train", "val") for row in parts[name][0])
-        prints = torch.tensor(np.frombuffer(seen, np.uint8)).view(-1, 16)
-        model = FittedModel(catalogue.classes, FeatureClassifier.fit(*train, *validation, run), network, prints)
+    run, network = default_run(heads, seed), None
+    check_folder(out, FILES, force)
+    every = training_samples(data, root, group, val=val, test=test)
+    sizes = ", ".join(f"{count:,} {part}" for part, count in zip(*np.unique_counts(every.parts), strict=True))
+    print(f"{sizes} samples in {len(every.classes):,} classes: {some(every.classes, NAMED)}", flush=True)
+    if every.paths is not None and every.are_images:
+        headers = read_headers(every)
+        deep = every.paths[headers.deep & (every.parts != "test")].tolist()
+        network = new_backbone(backbone, weights, size, mirror, deep)
+        every = network.embed(every, headers)
+
+    originals, kept, notes = find_copies(every)
+    samples = every[kept]
+    seen = samples[samples.parts != "test"]
+    grouping = find_groups(seen, independent)
+    groups = grouping.groups
+    try:
+        validated = cross_validate(seen.views, seen.labels, groups, seen.parts == "val", run)
+    except Untestable as error:
+        remedy = " If the groups are wrong, give better ones in a `group` column, or none and --independent."
+        raise AesError(f"{error} {grouping}{remedy * (len(set(groups)) < len(groups))}") from error
+    model = FittedModel(seen.classes, validated.classifier, network, frozenset(seen.contents))
+
+    how = "on your validation set" if "val" in seen.parts else f"cross-validated in {len(validated.folds)} folds"
+    account = Account(score(model, validated.outputs(), seen, groups), how, [str(grouping), *notes])
+    if "val" in seen.parts:
+        account.notes.extend(across_split(seen, "val", independent))
+    if "test" in samples.parts:
+        account = _tested(account, samples, independent)
+    account.notes.append(f"The saved model is fitted on all {len(seen):,} samples that are not test samples.")
+
+    with new_folder(out, FILES, force) as folder:
         model.save(folder)
-        scores = score(model, catalogue, *parts["test"], found["test"])
-        write_splits(folder / "splits.csv", catalogue, parts)
-        write_report(folder, scores, f"{sizes}. The test set chose nothing.")
-    print(f"{summary(scores)}\nThe model is in {out}; open report.html there.")
+        rows = np.flatnonzero(kept & (every.parts != "test"))
+        write_csv(folder / SPLITS, _splits(every, originals, rows, groups, validated.fold, out))
+        write_report(folder, account, model_files=(MANIFEST, WEIGHTS))
+    print(f"{summary(account)}\nOpen {out / 'report.html'}.")
+    print(f"To share the model, copy only {MANIFEST} and {WEIGHTS}: the other files there name or show your data.")
 
 
-def _backbone(name: str, weights: Path | None, size: int | None, mirror: bool) -> Backbone:
-    from aes.backbones.pretrained import Encoder, native_size  # timm takes seconds to import
+def _tested(account: Account, samples: Samples, independent: bool) -> Account:
+    """The account of the user's test set, beside the estimate that was made without it."""
+    model, test = account.scores.model, samples[samples.parts == "test"]
+    outputs = model.classifier.outputs(torch.from_numpy(test.views))
+    scores = score(model, outputs, test, find_groups(test, independent).groups)
+    notes = [f"Without the test set, {account.how}: {balanced(account.scores)}.", *account.notes]
+    notes += across_split(samples, "test", independent)
+    return replace(account, scores=scores, how="on your test set", notes=notes, estimate=account.scores)
 
-    if weights and not weights.is_file():
-        raise AesError(f"{weights} does not exist. Name a file of {name}'s weights.")
-    return Backbone(Encoder(name, size or min(native_size(name), LARGEST), weights or True), mirror)
+
+def _splits(
+    samples: Samples, originals: np.ndarray, seen: np.ndarray, groups: np.ndarray, folds: np.ndarray, out: Path
+) -> list[Sequence[str]]:
+    """A label file that gives the same model. An embedding's path is its row. `groups` and `folds` are of `seen`."""
+    paths = [os.path.relpath(samples.name(row), out) if samples.are_images else str(row) for row in range(len(samples))]
+    placed = {
+        row: (str(group + 1), "" if fold == NEVER else str(fold + 1))
+        for row, group, fold in zip(seen.tolist(), groups, folds, strict=True)
+    }
+    rows: list[Sequence[str]] = [("path", "label", "split", "group", "fold", "copy_of")]
+    for row, (label, part, original) in enumerate(zip(samples.labels, samples.parts, originals, strict=True)):
+        place = placed.get(original, ("", ""))
+        rows.append((paths[row], samples.classes[label], part, *place, paths[original] * int(original != row)))
+    return rows

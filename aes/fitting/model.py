@@ -1,57 +1,30 @@
 """A fitted model, and its folder: model.json and weights.safetensors."""
 
+import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from aes import storage
-from aes.backbones.extract import frozen, plain_features
-from aes.data.images import Frame, attempts
-from aes.device import default_device
+from aes.data.images import Frame
 from aes.errors import AesError
+from aes.fitting.backbone import Backbone
 from aes.fitting.classifier import FeatureClassifier
+from aes.fitting.embeddings import check_values
+from aes.fitting.intensity import ScaledFrame
 from aes.fitting.prior import Prior, prior_weights
 
-if TYPE_CHECKING:
-    from aes.backbones.pretrained import Encoder
-
-FORMAT = 1
+FORMAT = 2  # format 1 has no checksums, and holds `seen` and the training images' features among its weights
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
-BLOCK = {"cpu": 32, "cuda": 512}  # images between results
-
-
-class Backbone:
-    """An encoder, ready to run on files."""
-
-    def __init__(self, encoder: "Encoder", mirror: bool) -> None:
-        self.encoder, self.mirror, self.device = encoder, mirror, default_device()
-        self.network = frozen(encoder, self.device)
-
-    def features(self, paths: Iterable[str]) -> Iterator[tuple[list[str], list[AesError | None], Tensor]]:
-        """Block by block: the paths, the fault of each unreadable one, and the others' features [V, n, D]."""
-        waiting = iter(paths)
-        while block := list(islice(waiting, BLOCK[self.device.type])):
-            results = list(attempts(self.encoder.frame.read, block))
-            features = torch.empty(1, 0, 0)
-            if images := [result for result in results if isinstance(result, np.ndarray)]:
-                pixels = torch.from_numpy(np.stack(images))
-                features = plain_features(self.network, pixels, self.mirror, "auto", self.device)
-            yield block, [result if isinstance(result, AesError) else None for result in results], features
-
-    def all_features(self, paths: Iterable[str]) -> Iterator[Tensor]:
-        """Likewise, but the first unreadable file is an error."""
-        for _, faults, features in self.features(paths):
-            for fault in filter(None, faults):
-                raise fault
-            yield features
+SEEN = "seen.safetensors"  # beside the model, for its owner
 
 
 @dataclass(frozen=True)
@@ -59,7 +32,7 @@ class FittedModel:
     classes: list[str]
     classifier: FeatureClassifier
     backbone: Backbone | None  # None if it was fitted on embeddings
-    seen: Tensor  # the fingerprints of its training and validation samples, uint8 [N, 16]
+    seen: frozenset[bytes] | None  # the fingerprints of the samples that it was fitted on; None in a shared copy
 
     def prior(self, prior: Prior) -> Tensor:
         return prior_weights(prior, self.classes, self.classifier.counts)
@@ -79,15 +52,19 @@ class FittedModel:
         """[N, K], in the order of `classes`, for image files or for rows of embeddings."""
         weights = self.prior(prior)
         if isinstance(inputs, np.ndarray) and inputs.ndim > 1:
-            return self.classifier.probabilities(self.embeddings(inputs, "The array"), weights).numpy()
+            features = self.embeddings(inputs, "The array")
+            if len(inputs):
+                check_values(features[0].numpy(), "The array")
+            return self.classifier.probabilities(features, weights).numpy()
         if isinstance(inputs, str | Path):
             raise AesError("predict_proba takes a list of files. Put the path in a list.")
         parts = [torch.empty(0, len(self.classes))]
-        for features in self.needs_backbone().all_features(map(str, inputs)):
-            parts.append(self.classifier.probabilities(features, weights))
+        for block in self.needs_backbone().whole_blocks(list(map(str, inputs))):
+            parts.append(self.classifier.probabilities(block.features, weights))
         return torch.cat(parts).numpy()
 
     def save(self, folder: Path) -> None:
+        """Each of the two files holds the other's checksum."""
         tensors = {f"classifier.{name}": value for name, value in self.classifier.state_dict().items()}
         manifest: dict[str, Any] = {"format": FORMAT, "aes": version("aes-longtail"), "backbone": None}
         if self.backbone:
@@ -95,12 +72,25 @@ class FittedModel:
             tensors |= {f"encoder.{name}": value for name, value in encoder.state_dict().items()}
             manifest["backbone"] = {
                 "name": encoder.name,
+                "blueprint": encoder.blueprint._asdict(),
                 "frame": asdict(encoder.frame),
                 "mirror": self.backbone.mirror,
             }
-        storage.save(folder / WEIGHTS, tensors | {"seen": self.seen})
         manifest |= {"classes": self.classes, "classifier": self.classifier.notes}
+        seen = np.frombuffer(b"".join(sorted(self.seen or ())), np.uint8).reshape(-1, 16)
+        try:
+            storage.save(folder / WEIGHTS, tensors, manifest=_checksum(manifest))
+            manifest["weights"] = storage.notes_of(folder / WEIGHTS)["digest"]
+            storage.save(folder / SEEN, {"seen": seen}, weights=manifest["weights"])
+        except SafetensorError as error:  # a full disk, for one
+            raise OSError(str(error)) from error
         (folder / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def _checksum(manifest: dict[str, Any]) -> str:
+    """Of its content, so that line endings and layout may change."""
+    content = {key: value for key, value in manifest.items() if key != "weights"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def load_model(folder: str | Path) -> FittedModel:
@@ -114,22 +104,46 @@ def load_model(folder: str | Path) -> FittedModel:
             raise AesError(f"{folder} has format {manifest['format']}, and this release reads {FORMAT}. Upgrade aes.")
         if any(head["plugin"] or not head["name"].isidentifier() for head in manifest["classifier"]["run"]["heads"]):
             raise ValueError("it names a loss that aes does not ship")
-        tensors, _ = storage.load(folder / WEIGHTS)
+        tensors = _checked_weights(folder / WEIGHTS, manifest)
         classifier = FeatureClassifier.restore(storage.within(tensors, "classifier."), manifest["classifier"])
         if len(manifest["classes"]) != len(classifier.counts):
             raise ValueError(
                 f"it lists {len(manifest['classes'])} classes, for {len(classifier.counts)} in the weights"
             )
         backbone = manifest["backbone"] and _backbone(storage.within(tensors, "encoder."), **manifest["backbone"])
-        return FittedModel(manifest["classes"], classifier, backbone, tensors["seen"])
+        seen = tensors["seen"] if manifest["format"] == 1 else _seen(folder / SEEN, manifest["weights"])
+        prints = None if seen is None else frozenset(row.tobytes() for row in seen.numpy())
+        return FittedModel(manifest["classes"], classifier, backbone, prints)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, ImportError) as error:
         raise AesError(f"The model in {folder} is damaged ({error!r:.200}). Restore it, or fit it again.") from error
 
 
-def _backbone(state: dict[str, Tensor], name: str, frame: dict[str, Any], mirror: bool) -> Backbone:
-    from aes.backbones.pretrained import Encoder  # timm takes seconds to import
+def _checked_weights(file: Path, manifest: dict[str, Any]) -> dict[str, Tensor]:
+    if not storage.intact(file):
+        raise ValueError(f"{WEIGHTS} is cut short, or does not match its checksum")
+    tensors, notes = storage.load(file)
+    if manifest["format"] == 1 and "manifest" not in notes:
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise ValueError("some weights are not finite")
+    elif (notes.get("manifest"), notes.get("digest")) != (_checksum(manifest), manifest.get("weights")):
+        raise ValueError(f"{MANIFEST} was edited, or is from another fit than {WEIGHTS}")
+    return tensors
 
-    encoder = Encoder(name, frame["size"], weights=False)
-    encoder.frame = Frame(**frame)
+
+def _seen(file: Path, weights: str) -> Tensor | None:
+    """None unless the file is there, whole, and of these weights. Prediction does not need it."""
+    if not storage.intact(file):
+        return None
+    tensors, notes = storage.load(file)
+    return tensors["seen"] if notes.get("weights") == weights else None
+
+
+def _backbone(
+    state: dict[str, Tensor], name: str, frame: dict[str, Any], mirror: bool, blueprint: dict[str, Any] | None = None
+) -> Backbone:
+    from aes.backbones.pretrained import Blueprint, Encoder  # timm takes seconds to import
+
+    encoder = Encoder(name, frame["size"], False, Blueprint(**blueprint) if blueprint else None)
+    encoder.frame = ScaledFrame(**frame) if "levels" in frame else Frame(**frame)
     encoder.load_state_dict(state)
     return Backbone(encoder, mirror)

@@ -2,43 +2,149 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
+from logging import getLogger
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
 
 from aes.errors import AesError
 from aes.storage import atomic
+
+log = getLogger(__name__)
+
+CLUTTER = ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"
+STAGING = ".aes-partial-"
 
 
 def occupied(folder: Path) -> bool:
     return folder.exists() and not (folder.is_dir() and not any(folder.iterdir()))
 
 
+def check_folder(folder: Path, owned: tuple[str, ...], force: bool) -> None:
+    """Refuse a folder that cannot be written. `force` allows one that holds only `owned` files."""
+    if folder.exists() and not folder.is_dir():
+        raise AesError(f"{folder} is a file. Name a folder.")
+    found = sorted(path.name for path in folder.glob("*") if not path.name.startswith((*CLUTTER, STAGING)))
+    if foreign := [name for name in found if name not in owned]:
+        raise AesError(f"{folder} holds {foreign[0]}, which this command does not write. Name a new folder.")
+    if found and not force:
+        raise AesError(f"{folder} exists. Name another folder, or add --force to replace it.")
+    nearest = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise AesError(f"Cannot write in {nearest}. Name another folder.")
+
+
 @contextmanager
 def new_folder(folder: Path, owned: tuple[str, ...], force: bool) -> Iterator[Path]:
-    """Yield an empty folder, which becomes `folder` on success. `force` replaces one that holds only `owned` files."""
+    """Yield an empty folder, whose files are `folder`'s on success.
+
+    A folder that exists is filled and not renamed, since it may be a mount point or have permissions of its own.
+    """
+    check_folder(folder, owned, force)
     folder = folder.resolve()
-
-    def check() -> None:
-        if not occupied(folder):
+    with _writing(folder):
+        if not folder.exists():
+            with atomic(folder) as partial:
+                partial.mkdir()
+                yield partial
             return
-        found = sorted(path.name for path in folder.glob("*")) if folder.is_dir() else [folder.name]
-        if foreign := [name for name in found if name not in (*owned, ".DS_Store", "Thumbs.db", "desktop.ini")]:
-            raise AesError(f"{folder} holds {foreign[0]}, which this command does not write. Name a new folder.")
-        if not force:
-            raise AesError(f"{folder} exists. Name another folder, or add --force to replace it.")
+        for abandoned in folder.glob(f"{STAGING}*"):
+            shutil.rmtree(abandoned)
+        with TemporaryDirectory(prefix=STAGING, dir=folder) as staging:
+            yield Path(staging)
+            _exchange(Path(staging), folder, owned)
 
-    check()
-    if folder == Path.cwd():
-        raise AesError("The output would replace the current folder. Name a folder inside it.")
-    old = folder.with_name(f".{folder.name}.{os.getpid()}.old")
+
+def _exchange(staging: Path, folder: Path, names: tuple[str, ...]) -> None:
+    """Move the old files out and the new ones in, or else leave the old ones as they were."""
+    old = [name for name in names if (folder / name).exists()]
+    for name in old:
+        with suppress(FileNotFoundError):
+            shutil.copymode(folder / name, staging / name)
+    moves = [(folder / name, staging / f"{name}.old") for name in old]
+    moves += [(path, folder / path.name) for path in staging.iterdir()]
+    done = []
     try:
-        with atomic(folder) as partial:
-            partial.mkdir()
-            yield partial
-            check()
-            if occupied(folder):
-                folder.rename(old)
-    finally:
-        if old.exists():
-            shutil.rmtree(old) if folder.exists() else old.rename(folder)
+        for source, target in moves:
+            done.append((source, target))
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(done):
+            if not source.exists():
+                target.replace(source)
+        raise
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Name the output in a full disk's error, and not its temporary file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise AesError(f"Cannot write {path}: {error.strerror or error}. Nothing was replaced.") from error
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` on success and keeps the permissions of what it replaces."""
+    with _writing(path), atomic(path.resolve()) as partial:
+        partial.touch()
+        if path.exists():
+            shutil.copymode(path, partial)
+        yield partial
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a device, a pipe or an open descriptor such as /dev/stdout, even one that leads to a file."""
+    descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return descriptor or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def _seal(path: Path) -> int:
+    """A checksum that fits the microseconds of a file's time. An edit changes both, and no other file is needed."""
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            total = zlib.crc32(block, total)
+    return 1 + total % 999_999
+
+
+def _expendable(path: Path) -> bool:
+    """Whether it is missing, empty, or as `text_output` left it. On a disk with coarse times, it never is that."""
+    return not (path.exists() and path.stat().st_size) or path.stat().st_mtime_ns // 1000 % 10**6 == _seal(path)
+
+
+def check_replaceable(path: Path, force: bool) -> None:
+    """For `text_output`, before the work starts."""
+    if path.is_dir():
+        raise AesError(f"{path} is a folder. Name a file.")
+    if not (force or is_stream(path) or _expendable(path)):
+        raise AesError(
+            f"{path} exists, and holds no predictions as aes left them: it may have been edited. "
+            "Name another file, or add --force, which keeps a backup."
+        )
+
+
+@contextmanager
+def text_output(path: Path) -> Iterator[TextIO]:
+    """A stream is appended to. A file is replaced on success; if it may have been edited, it is kept as a backup."""
+    if is_stream(path):
+        with _writing(path), path.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+        return
+    with new_file(path) as partial:
+        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+        sealed = (int(partial.stat().st_mtime) - 1) * 10**9 + 1000 * _seal(partial)
+        with suppress(OSError):  # some network disks refuse
+            os.utime(partial, ns=(sealed, sealed))
+        if not _expendable(path):
+            backup = next(name for n in count(1) if not (name := Path(f"{path}.{n}.bak")).exists())
+            shutil.copy2(path, backup)
+            log.warning("The earlier %s is kept as %s.", path, backup)

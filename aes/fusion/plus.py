@@ -74,28 +74,36 @@ class Chosen(NamedTuple):
     accuracy: Tensor  # class-balanced, on validation, each fold by the rule as fitted on the others
 
 
-def affordable(labels: Tensor, heads: int, classes: int) -> Tensor:
-    """The validation rows to fit on: all of them, unless their logits would fill memory."""
+def affordable(labels: Tensor, heads: int, classes: int, most: int = LOGITS) -> Tensor:
+    """The validation rows to fit on: all of them, unless they are over `most` or their logits would fill memory."""
+    most = min(most, LOGITS // (heads * classes))
     shuffled = torch.randperm(len(labels), generator=stream("plus"))
-    return shuffled[rank_in_class(labels[shuffled]).argsort(stable=True)][: LOGITS // (heads * classes)].sort().values
+    return shuffled[rank_in_class(labels[shuffled]).argsort(stable=True)][:most].sort().values
 
 
 def fit_plus(logits: Tensor, labels: Tensor, counts: Tensor, settings: AesPlus) -> Chosen:
     """The simplest rule whose cross-validated log loss is within a standard error of the best."""
+    return cross_fit_plus(logits, labels, (rank_in_class(labels) + labels) % settings.folds, counts, settings)[0]
+
+
+def cross_fit_plus(
+    logits: Tensor, labels: Tensor, fold: Tensor, counts: Tensor, settings: AesPlus
+) -> tuple[Chosen, dict[int, Plus]]:
+    """`fit_plus` on given folds. Also returns, for each fold, the chosen rule as fitted on the others."""
     start = Plus(len(logits), counts, settings.class_spread).to(logits.device)
     spread = start.standardised(logits)[0].square().mean((1, 2), keepdim=True).sqrt()
     start.scale = (1 / spread).where(spread > 1e-6, 0.0)
     start.usual_margin = start.standardised(logits)[1].mean(1, keepdim=True)
     scores, margins = start.standardised(logits)
-    fold = (rank_in_class(labels) + labels) % settings.folds
     copies = {int(index): deepcopy(start) for index in fold.unique()}
-    held_out, freed = {}, dict(zip(RULES, accumulate(RULES.values()), strict=True))
+    held_out, by_fold, freed = {}, {}, dict(zip(RULES, accumulate(RULES.values()), strict=True))
     for rule, names in freed.items():
         held_out[rule] = torch.empty_like(scores[0])
         for index, copy in copies.items():
             held = fold == index
             _optimise(copy, names, scores[:, ~held], margins[:, ~held], labels[~held])
             held_out[rule][held] = copy.combine(scores[:, held], margins[:, held]).detach()
+        by_fold[rule] = {index: deepcopy(copy).requires_grad_(False) for index, copy in copies.items()}
     losses = {rule: _losses(fused, labels) for rule, fused in held_out.items()}
     best = min(losses.values(), key=lambda loss: float(loss.mean()))
     gaps = {rule: loss - best for rule, loss in losses.items()}
@@ -104,7 +112,7 @@ def fit_plus(logits: Tensor, labels: Tensor, counts: Tensor, settings: AesPlus) 
     )
     _optimise(start, freed[rule], scores, margins, labels)
     accuracy = Validation(held_out[rule].argmax(-1).cpu(), labels.cpu(), counts).class_accuracy().mean()
-    return Chosen(start.requires_grad_(False), rule, 100 * accuracy)
+    return Chosen(start.requires_grad_(False), rule, 100 * accuracy), by_fold[rule]
 
 
 def _losses(fused: Tensor, labels: Tensor) -> Tensor:

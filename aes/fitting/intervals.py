@@ -1,0 +1,44 @@
+"""95% intervals that count a group of related samples as less than that many independent ones."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from aes.analysis.metrics import calibration_error
+from aes.fitting.partitions import members
+
+RESAMPLES = 100
+
+
+def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """In percent, for the mean of the strata's accuracies.
+
+    Wilson's interval, at the number of independent samples that would have the variance seen between groups.
+    """
+    strata, groups = (np.unique(values, return_inverse=True)[1] for values in (strata, groups))
+    sizes = np.bincount(strata)
+    weights, means = 1 / (len(sizes) * sizes[strata]), np.bincount(strata, right) / sizes
+    mean = means.mean()
+    own_groups = np.bincount(np.unique(strata * len(groups) + groups) // len(groups))[strata]
+    # One group shows no variance of its own, so it is measured against the other strata.
+    residuals = np.where(
+        own_groups > 1, (right - means[strata]) * np.sqrt(own_groups / (own_groups - 1).clip(1)), right - mean
+    )
+    variance = np.square(np.bincount(groups, weights * residuals)).sum()
+    fewest, most = 1 / np.square(np.bincount(groups, weights)).sum(), 1 / np.square(weights).sum()
+    size = np.clip(mean * (1 - mean) / variance, fewest, most) if variance > 1e-20 else fewest
+    spread = stdtrit(max(groups.max(), 1), 0.975) ** 2 / size
+    centre, half = mean + spread / 2, np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
+    return max(0.0, float(100 * (centre - half) / (1 + spread))), min(
+        100.0, float(100 * (centre + half) / (1 + spread))
+    )
+
+
+def calibration_interval(confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """Two bootstrap standard errors on each side, with whole groups resampled."""
+    random, order = np.random.default_rng(0), np.concatenate(each := members(groups))
+    sizes, errors = list(map(len, each)), []
+    for times in random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), RESAMPLES):
+        rows = np.repeat(order, np.repeat(times, sizes))
+        errors.append(calibration_error(confidence[rows], right[rows]))
+    error, half = calibration_error(confidence, right), 2 * float(np.std(errors))
+    return max(0.0, error - half), min(100.0, error + half)
