@@ -21,9 +21,7 @@ from aes.heads.train import train_runs
 from aes.losses.base import Task
 from aes.params import shipped
 
-LEAST_STEPS = 400  # of Stage 2; a small data set gets more epochs
-MOST_STEPS = 1000  # a large one gets fewer, but not under LEAST_EPOCHS
-LEAST_EPOCHS = 3
+LEAST_STEPS, LEAST_EPOCHS = 100, 2  # of Stage 2; on frozen features, more change the fused accuracy by under a point
 
 
 class Output(NamedTuple):
@@ -45,8 +43,7 @@ def default_run(heads: Sequence[str] | None, seed: int) -> Run:
 def sized(run: Run, samples: int) -> Run:
     """With the epochs that suit that many samples."""
     steps = math.ceil(samples / run.batch_size)
-    epochs = min(run.epochs, max(LEAST_EPOCHS, MOST_STEPS // steps))
-    return run.model_copy(update={"epochs": max(epochs, math.ceil(LEAST_STEPS / steps))})
+    return run.model_copy(update={"epochs": max(LEAST_EPOCHS, math.ceil(LEAST_STEPS / steps))})
 
 
 def train_panel(views: Tensor, labels: Tensor, run: Run, settings: AesPlus) -> tuple[Rescale, Panel]:

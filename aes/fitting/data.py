@@ -82,7 +82,7 @@ def _note_nesting(classes: dict[str, list[str]], data: Path) -> None:
             data,
             some(sorted(inner), 5),
         )
-    if parts := [name for name in classes if name.lower() in PARTS]:
+    if parts := [name for name in classes if PARTS.get(name.lower()) in ("val", "test")]:
         log.warning("%s is taken for a class. If it is a set of images to test on, move it out.", some(parts))
 
 

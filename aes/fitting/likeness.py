@@ -13,7 +13,9 @@ CHANCE = 0.001  # links that an independent, normally distributed sample may exp
 # Shares of the usual distance within a class:
 NEAR_COPY = 0.3
 ALIKE = 0.67
-RIVALS = 0.1  # alike samples are also closer than all but this share of samples are to another class
+# Alike samples are also closer than all but this share of samples are to another class. The second share holds where
+# likeness only adds to groups that are known.
+RIVALS, RIVALS_BESIDE_HINTS = 0.2, 0.1
 CLUMPED = 0.15  # the share of a class in lesser clumps, from which likeness is taken to show groups
 GAP, BURST = 4, 32  # near-copies are also up to BURST samples that are GAP times closer together than to the next
 
@@ -66,15 +68,15 @@ class Space:
         ratio = (own.sum() ** 2 - own @ own) / max(products.sum() - own @ own, 1e-300)
         return float(np.clip(ratio, 1, self.points.shape[1]))
 
-    def _rival_distance(self) -> float:
+    def _rival_distance(self, share: float) -> float:
         rows = _spaced(np.arange(len(self.labels)), SAMPLE)
         nearest = [
             np.where(self.labels[rows[block], None] == self.labels, 2, found).min(1)
             for block, found in _blocks(self.points[rows], self.points)
         ]
-        return float(np.quantile(np.concatenate(nearest), RIVALS))
+        return float(np.quantile(np.concatenate(nearest), share))
 
-    def groups(self) -> tuple[np.ndarray, np.ndarray]:
+    def groups(self, hinted: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Two partitions: of near-copies, and of samples that are only alike, as photos of one shelf are.
 
         Independent samples are alike too, in the dense middle of their class. So the second is kept only if classes
@@ -83,7 +85,8 @@ class Space:
         copies, alike = np.arange(len(self.labels)), np.arange(len(self.labels))
         if not self.usual:
             return copies, alike
-        half, loosest, clumped = self.dimensions() / 2, min(ALIKE * self.usual, self._rival_distance()), []
+        loosest = min(ALIKE * self.usual, self._rival_distance(RIVALS_BESIDE_HINTS if hinted else RIVALS))
+        half, clumped = self.dimensions() / 2, []
         for rows in self.classes:
             chance = self.usual * np.sqrt(gammaincinv(half, CHANCE / len(rows)) / half)  # a chi-squared quantile
             limits = min(chance, NEAR_COPY * self.usual), min(chance, loosest)

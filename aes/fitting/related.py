@@ -10,7 +10,8 @@ from aes.fitting.likeness import Space, distances
 from aes.fitting.partitions import by_key, in_company, joined, members, without
 from aes.fitting.samples import Samples
 
-ORDER = "file order"
+ORDER, LIKENESS = "file order", "likeness"
+AS_TIED = 0.75  # of the share of training samples that have a like one: a held-out set past it was split at random
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,25 @@ def find_groups(samples: Samples, independent: bool = False) -> Grouping:
     if independent:
         return Grouping(reasons)
     space, given = Space(samples.views[0], samples.labels), samples.groups != ""
-    reasons["near-copies"], alike = space.groups()
     paths, hinted = None if samples.paths is None else samples.paths.tolist(), given.copy()
     for reason, partition in suggested(space, paths, samples.times):
         reasons[reason] = without(joined(partition, reasons.get(reason, partition)), given)
         hinted |= in_company(partition)
     reasons[ORDER] = without(runs(space), hinted)  # where names and times tell the runs, order would only blur them
-    reasons["likeness"] = without(alike, given)
+    reasons["near-copies"], alike = space.groups((hinted | in_company(reasons[ORDER])).mean() > 0.5)
+    reasons[LIKENESS] = without(alike, given)
     return Grouping(reasons)
 
 
 def across_split(samples: Samples, part: str, independent: bool) -> list[str]:
     """A note with the closest pairs, if samples of that part have relatives outside it."""
-    reasons = find_groups(samples, independent).reasons
-    groups = joined(*(partition for reason, partition in reasons.items() if reason != ORDER))  # which is too loose
     held, features = samples.parts == part, samples.views[0]
+    reasons = find_groups(samples, independent).reasons
+    reasons.pop(ORDER, None)  # neighbours in a list may be unrelated
+    if (alike := reasons.get(LIKENESS)) is not None:  # and any sound split has some like samples across it
+        tied = np.isin(alike[held], alike[~held]).mean() > AS_TIED * in_company(alike[~held]).mean()
+        reasons[LIKENESS] = without(alike, np.full(len(alike), not tied))
+    groups = joined(*reasons.values())
     related = held & np.isin(groups, groups[~held])
     closest: list[tuple[float, int, int]] = []
     for rows in members(groups):
