@@ -112,7 +112,7 @@ def _classes(folder: str) -> dict[str, list[str]]:
         files = list(files_under(entry.path, folder))
         classes.setdefault(class_name(entry.name), []).extend(filter(is_image, files))
         others += [path for path in files if not is_image(path)]
-    check_spellings(((name, "one folder") for name in classes), folder)
+    check_spellings(((name, f"folder {n}") for n, name in enumerate(classes, 1)), folder)
     note_others(others)
     if classes:
         _note_loose(folder)

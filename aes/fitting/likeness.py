@@ -1,11 +1,13 @@
 """Finding samples of a class whose features are closer than independent samples' would be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from aes.fitting.partitions import linked, members
+from aes.fitting.partitions import in_company, joined, linked, members
 
 CELLS = 2**22  # distances at a time
 SAMPLE, CLASS_SAMPLE = 2000, 64  # rows that a scale is measured on, in all and in a class
@@ -17,6 +19,8 @@ ALIKE = 0.67
 # likeness only adds to groups that are known.
 RIVALS, RIVALS_BESIDE_HINTS = 0.2, 0.1
 CLUMPED = 0.15  # the share of a class in lesser clumps, from which likeness is taken to show groups
+WHOLE = 0.15  # the share of the classes that likeness may leave with one group, and so untested
+SHORTENINGS = np.linspace(0.9, 0, 10)
 GAP, BURST = 4, 32  # near-copies are also up to BURST samples that are GAP times closer together than to the next
 
 
@@ -35,6 +39,15 @@ def _spaced(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
+def _in_lesser_clumps(partition: np.ndarray) -> float:
+    sizes = np.sort(np.unique_counts(partition).counts)[:-1]
+    return sizes[sizes > 1].sum() / len(partition)
+
+
+def _largest_share(*partitions: np.ndarray) -> float:
+    return np.bincount(joined(*partitions)).max() / len(partitions[0])
+
+
 class Space:
     """Features [N, D] and their labels, with the scales that tell near from far among them."""
 
@@ -45,6 +58,7 @@ class Space:
         self.points = centred / np.hypot(lengths, np.median(lengths)).clip(1e-30)
         self.labels = labels
         self.classes = [rows for rows in members(labels) if len(rows) > 1]
+        self.weights = [min(len(rows), CLASS_SAMPLE) for rows in self.classes]
         self.usual = self._usual_distance() if self.classes else 0.0
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -55,9 +69,9 @@ class Space:
         """Upper quartiles see past a burst that fills most of a class, and not yet as far as its wrong labels."""
         samples = (self.points[_spaced(rows, CLASS_SAMPLE)] for rows in self.classes)
         quartiles = [np.quantile(distances(x, x)[np.triu_indices(len(x), 1)], 0.75) for x in samples]
-        weights = [min(len(rows), CLASS_SAMPLE) for rows in self.classes]
-        return float(np.quantile(quartiles, 0.5, weights=weights, method="inverted_cdf"))
+        return float(np.quantile(quartiles, 0.5, weights=self.weights, method="inverted_cdf"))
 
+    @cached_property
     def dimensions(self) -> float:
         """In how many directions samples vary within classes: (tr C)^2 / tr C^2 of their covariance C."""
         residuals = np.concatenate([self.points[rows] - self.points[rows].mean(0) for rows in self.classes])
@@ -76,35 +90,52 @@ class Space:
         ]
         return float(np.quantile(np.concatenate(nearest), share))
 
-    def groups(self, hinted: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """Two partitions: of near-copies, and of samples that are only alike, as photos of one shelf are.
+    def _by_chance(self, rows: np.ndarray) -> float:
+        """The distance within which a class has next to no independent pairs: a chi-squared quantile."""
+        half = self.dimensions / 2
+        return self.usual * np.sqrt(gammaincinv(half, CHANCE / len(rows)) / half)
 
-        Independent samples are alike too, in the dense middle of their class. So the second is kept only if classes
+    def _within(self, rows: np.ndarray, limit: float, bursts: bool = False) -> np.ndarray:
+        """The partition of a class that links of up to that length make, in numbers that no other class has."""
+        points, partition = self.points[rows] - self.points[rows].mean(0), np.arange(len(rows))
+        limit = min(limit, self._by_chance(rows))
+        for block, found in _blocks(points, points):
+            left, right = np.nonzero(found <= (self._burst_radius(found).clip(limit) if bursts else limit))
+            partition = linked(len(rows), partition[block[left]], partition[right])[partition]
+        return rows[partition]
+
+    def near_copies(self) -> np.ndarray:
+        partition = np.arange(len(self.labels))
+        for rows in self.classes:
+            partition[rows] = self._within(rows, NEAR_COPY * self.usual, bursts=True)
+        return partition
+
+    def alike(self, known: np.ndarray) -> np.ndarray:
+        """Samples that are only alike, as photos of one shelf are, given the groups that are `known` already.
+
+        Independent samples are alike too, in the dense middle of their class. So this finds nothing unless classes
         have clumps besides their largest.
         """
-        copies, alike = np.arange(len(self.labels)), np.arange(len(self.labels))
-        if not self.usual:
-            return copies, alike
-        loosest = min(ALIKE * self.usual, self._rival_distance(RIVALS_BESIDE_HINTS if hinted else RIVALS))
-        half, clumped = self.dimensions() / 2, []
+        alone, partition = np.arange(len(known)), np.arange(len(known))
+        if not self.classes:
+            return alone
+        hinted = in_company(known).mean() > 0.5
+        limit = min(ALIKE * self.usual, self._rival_distance(RIVALS_BESIDE_HINTS if hinted else RIVALS))
         for rows in self.classes:
-            chance = self.usual * np.sqrt(gammaincinv(half, CHANCE / len(rows)) / half)  # a chi-squared quantile
-            limits = min(chance, NEAR_COPY * self.usual), min(chance, loosest)
-            own_copies, own_alike = self._class_groups(self.points[rows] - self.points[rows].mean(0), *limits)
-            copies[rows], alike[rows] = rows[own_copies], rows[own_alike]
-            lesser = np.sort(np.bincount(own_alike))[:-1]
-            clumped.append(lesser[lesser > 1].sum() / len(rows))
-        weights = [min(len(rows), CLASS_SAMPLE) for rows in self.classes]
-        return copies, alike if np.average(clumped, weights=weights) >= CLUMPED else np.arange(len(alike))
+            partition[rows] = self._within(rows, limit)
+        if self._mean([_in_lesser_clumps(partition[rows]) for rows in self.classes]) < CLUMPED:
+            return alone
+        # A class that is all one clump may be from one visit. If many are, or names say otherwise, they are just tight.
+        whole = [_largest_share(known[rows], partition[rows]) == 1 for rows in self.classes]
+        for rows in compress(self.classes, whole) if hinted or self._mean(whole) > WHOLE else ():
+            for shorter in limit * SHORTENINGS:
+                partition[rows] = self._within(rows, shorter)
+                if _largest_share(known[rows], partition[rows]) <= 0.5:
+                    break
+        return partition
 
-    def _class_groups(self, points: np.ndarray, copy_limit: float, alike_limit: float) -> list[np.ndarray]:
-        partitions = [np.arange(len(points))] * 2
-        for rows, found in _blocks(points, points):
-            for index, limit in enumerate([np.maximum(copy_limit, self._burst_radius(found)), alike_limit]):
-                left, right = np.nonzero(found <= limit)
-                so_far = partitions[index]
-                partitions[index] = linked(len(points), so_far[rows[left]], so_far[right])[so_far]
-        return partitions
+    def _mean(self, by_class: Sequence[float]) -> float:
+        return float(np.average(by_class, weights=self.weights))
 
     def _burst_radius(self, found: np.ndarray) -> np.ndarray:
         """How far each sample's neighbours reach before a gap, [n, 1]. This finds bursts in few dimensions too."""

@@ -48,8 +48,8 @@ def find_groups(samples: Samples, independent: bool = False) -> Grouping:
         reasons[reason] = without(joined(partition, reasons.get(reason, partition)), given)
         hinted |= in_company(partition)
     reasons[ORDER] = without(runs(space), hinted)  # where names and times tell the runs, order would only blur them
-    reasons["near-copies"], alike = space.groups((hinted | in_company(reasons[ORDER])).mean() > 0.5)
-    reasons[LIKENESS] = without(alike, given)
+    reasons["near-copies"] = space.near_copies()
+    reasons[LIKENESS] = without(space.alike(joined(*reasons.values())), given)
     return Grouping(reasons)
 
 
