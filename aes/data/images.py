@@ -110,8 +110,8 @@ def open_image(
             file.draft(None, (least, least))
         image = narrowed(file)
         file.load()  # a TIFF turns itself here, and drops its tag
-        if turn := TURNS.get(tags(file).get(ExifTags.Base.Orientation, 1)):
-            image = image.transpose(turn)
+        if (orientation := tags(file).get(ExifTags.Base.Orientation, 1)) in TURNS:
+            image = image.transpose(TURNS[orientation])
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         return image.convert("RGB")

@@ -21,7 +21,6 @@ from aes.fusion.plus import Plus, affordable, cross_fit_plus
 from aes.params import shipped
 
 FOLDS = 5
-LARGE, FEWER_FOLDS = 10_000, 3  # from that many samples, a third less to train on costs little accuracy
 FUSED = 3000  # samples that the fusion is fitted to, the largest classes giving way first; or three a class
 
 
@@ -76,13 +75,13 @@ def cross_validate(
     Without `refit`, the classifier is not trained on that set either.
     """
     settings, views, targets = shipped().aes_plus, torch.from_numpy(features), torch.from_numpy(labels)
-    run, count = sized(run, len(labels)), FOLDS if len(labels) < LARGE else FEWER_FOLDS
+    run = sized(run, len(labels))
     if given.any():
         fold, masks = np.full(len(labels), NEVER), [given]
-        fold[given] = deal(labels[given], groups[given], count, run.seed).clip(0)
+        fold[given] = deal(labels[given], groups[given], FOLDS, run.seed).clip(0)
     else:
-        fold = deal(labels, groups, count, run.seed)
-        masks = [fold == index for index in range(count)]
+        fold = deal(labels, groups, FOLDS, run.seed)
+        masks = [fold == index for index in range(FOLDS)]
     masks = [held for held in masks if _can_test(labels, held)]
     if not masks:
         raise Untestable(

@@ -33,12 +33,9 @@ def check_values(features: np.ndarray, source: object) -> None:
     refuse(sizes > LARGEST, f"with values past {LARGEST:g}", "Rescale the features, or fill in missing cells.")
     if (suspect := np.isin(features, FILLERS)).any() and not suspect.all():
         low, high = features[~suspect].min(), features[~suspect].max()
-        filler = suspect & (abs(features - (low + high) / 2) > high - low)
-        refuse(
-            filler.any(1),
-            f"with {features[filler][:1]}, which usually marks a missing value",
-            "Fill in or remove them.",
-        )
+        if (filler := suspect & (abs(features - (low + high) / 2) > high - low)).any():
+            what = f"with {features[filler][0]:g}, which usually marks a missing value"
+            refuse(filler.any(1), what, "Fill in or remove them.")
     if usual := np.median(sizes):
         refuse(sizes > STRAY * usual, "over a million times larger than most", "Fill in missing cells, or remove them.")
 

@@ -18,11 +18,11 @@ def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray)
     sizes = np.bincount(strata)
     weights, means = 1 / (len(sizes) * sizes[strata]), np.bincount(strata, right) / sizes
     mean = means.mean()
-    own_groups = np.bincount(np.unique(strata * len(groups) + groups) // len(groups))[strata]
-    # One group shows no variance of its own, so it is measured against the other strata.
-    residuals = np.where(
-        own_groups > 1, (right - means[strata]) * np.sqrt(own_groups / (own_groups - 1).clip(1)), right - mean
-    )
+    # The jackknife: a group pulls its stratum's mean toward itself, the more the larger its share. A stratum of one
+    # group shows no variance of its own, and is measured against the others.
+    _, cells, cell_sizes = np.unique(strata * len(groups) + groups, return_inverse=True, return_counts=True)
+    rest = 1 - cell_sizes[cells] / sizes[strata]
+    residuals = np.where(rest > 0, (right - means[strata]) / rest.clip(1e-9), right - mean)
     variance = np.square(np.bincount(groups, weights * residuals)).sum()
     fewest, most = 1 / np.square(np.bincount(groups, weights)).sum(), 1 / np.square(weights).sum()
     size = np.clip(mean * (1 - mean) / variance, fewest, most) if variance > 1e-20 else fewest

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from aes.fitting import classifier
@@ -6,5 +7,13 @@ from aes.fitting import classifier
 @pytest.fixture(scope="package", autouse=True)
 def _short_stage2():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(classifier, "LEAST_STEPS", 1)
+        patch.setattr(classifier, "LEAST_STEPS", 8)
         yield
+
+
+@pytest.fixture
+def embeddings(tmp_path):
+    random, labels = np.random.default_rng(0), np.repeat([7, 30, 100], [60, 30, 5])
+    features = 1000 * (np.eye(101)[labels][:, [7, 30, 100, 0]] + 0.1 * random.normal(size=(95, 4))) + 5000
+    np.savez(tmp_path / "data.npz", features=features, labels=labels)
+    return tmp_path / "data.npz"

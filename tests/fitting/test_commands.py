@@ -13,27 +13,12 @@ import pytest
 from PIL import Image
 
 import aes
-from aes import cli, runtime
+from aes import device
 from aes.fitting import fit
-from tests.helpers import tiny_weights, write_images
+from tests.fitting.helpers import backbone, fails, metrics, rows, run
+from tests.helpers import write_images
 
 CLASSES = {"=1+1": (40, (220, 0, 0)), "<b>grün&": (15, (0, 220, 0)), "青": (5, (0, 0, 220)), "lone": (1, (9, 9, 9))}
-
-
-def run(*arguments):
-    with pytest.MonkeyPatch.context() as patch:  # these would outlast the command
-        patch.setattr(runtime, "tune_process", lambda: None)
-        patch.setattr(cli.signal, "signal", lambda *_: None)
-        cli.main(list(map(str, arguments)))
-
-
-def fails(message, *arguments):
-    with pytest.raises(SystemExit, match=message):
-        run(*arguments)
-
-
-def rows(path):
-    return list(csv.DictReader(io.StringIO(path.read_text("utf-8"))))
 
 
 @pytest.fixture(scope="module")
@@ -47,27 +32,20 @@ def home(tmp_path_factory):
     return home
 
 
-def backbone(home):
-    return "--backbone", "test_resnet", "--weights", tiny_weights(home), "--size", 32
-
-
-@pytest.fixture
-def embeddings(tmp_path):
-    random, labels = np.random.default_rng(0), np.repeat([7, 30, 100], [60, 30, 5])
-    features = 1000 * (np.eye(101)[labels][:, [7, 30, 100, 0]] + 0.1 * random.normal(size=(95, 4))) + 5000
-    np.savez(tmp_path / "data.npz", features=features, labels=labels)
-    return tmp_path / "data.npz"
-
-
-def test_fit_reports_against_a_baseline_and_keeps_the_tail_in_training(home):
-    scores = json.loads((home / "model/metrics.json").read_text())
+def test_fit_reports_against_a_baseline_trains_on_every_image_and_names_the_untested(home):
+    scores = metrics(home / "model")
     assert min(scores[name][kind] for name in ("aes_plus", "ce") for kind in ("all", "balanced")) > 90
     assert scores["aes_plus"]["head"] is None
     by_class = {row["Class"]: (row["Training"], row["Tested"]) for row in rows(home / "model/classes.csv")}
-    assert by_class == {"'=1+1": ("27", "8"), "<b>grün&": ("10", "3"), "青": ("3", "1"), "lone": ("1", "0")}
+    assert by_class == {"'=1+1": ("40", "40"), "<b>grün&": ("15", "15"), "青": ("5", "5"), "lone": ("1", "0")}
     page = (home / "model/report.html").read_text("utf-8")
     assert "&lt;b&gt;grün&amp;" in page
     assert "<b>grün" not in page
+    assert "over 3 of 4 classes" in page
+    assert "Not tested, for want of unrelated samples: &#39;lone&#39;" in page
+    ours = scores["aes_plus"]
+    assert ours["balanced_if_untested_fail"] == pytest.approx(0.75 * ours["balanced"], abs=0.01)
+    assert ours["balanced_low"] < 90 < ours["balanced_high"]
     assert [path.name for path in home.glob(".*")] == []
 
 
@@ -115,8 +93,10 @@ def test_evaluate_pictures_its_confusions_and_skips_what_it_was_fitted_on(home, 
     page = (tmp_path / "report/report.html").read_text("utf-8")
     assert "<bdi>青</bdi></b> taken for <b><bdi>=1+1</bdi></b>: 1 of 3" in page
     assert "data:image/jpeg;base64," in page
-    run("evaluate", home / "model", home / "photos")
-    assert "12 samples. Left out: 49 that the model was fitted on." in capsys.readouterr().out
+    fails("fitted on every sample", "evaluate", home / "model", home / "photos")
+    write_images(shutil.copytree(home / "photos", tmp_path / "more") / "青/later", 3, (0, 0, 220), seed=3)
+    run("evaluate", home / "model", tmp_path / "more")
+    assert "3 samples. Left out: 61 that the model was fitted on." in capsys.readouterr().out
     write_images(tmp_path / "other/zebra", 1)
     fails("'zebra'", "evaluate", home / "model", tmp_path / "other")
 
@@ -157,7 +137,15 @@ def test_embeddings_on_any_scale(embeddings, tmp_path, capsys, home):
             {"features": np.eye(3), "labels": [0, 1, 2], "split": ["train", "train", "test"]},
             "No training image for '2'",
         ),
-        ({"features": np.eye(3), "labels": [0, 1, 2]}, "No image is left for the val set"),
+        ({"features": np.eye(3), "labels": [0, 1, 2]}, "No sample is left for validation"),
+        ({"features": np.array([[1, 2], [0, 1], [-9999, 0]]), "labels": [0, 1, 1]}, "-9999, which .* is row 2"),
+        ({"features": np.array([[1, 2], [0, 1], [1e12, 0]]), "labels": [0, 1, 1]}, "a million times larger"),
+        ({"features": 1e25 * np.eye(2), "labels": [0, 1]}, "Rescale"),
+        ({"features": 1e-25 * np.eye(2), "labels": [0, 1]}, "Rescale"),
+        ({"features": np.eye(3), "labels": ["a", "b", " "]}, "row 2 has no label"),
+        ({"features": np.eye(3), "labels": ["a", "nan", "b"]}, "row 1 has the label 'nan'"),
+        ({"features": np.eye(3), "labels": ["ant", "Ant", "b"]}, "Spell one class in one way"),
+        ({"features": np.eye(4), "labels": [0, 0, 1, 1], "group": [5, 5, 6, 6]}, "by the given groups"),
     ],
 )
 def test_bad_embeddings_are_explained_and_leave_nothing(tmp_path, arrays, message):
@@ -166,28 +154,48 @@ def test_bad_embeddings_are_explained_and_leave_nothing(tmp_path, arrays, messag
     assert [path.name for path in tmp_path.iterdir()] == ["data.npz"]
 
 
-def test_nothing_is_replaced_unasked_or_by_a_run_that_fails(embeddings, tmp_path, monkeypatch):
-    out = tmp_path / "m"
-    run("fit", embeddings, "--out", out)
-    before = {file.name: file.read_bytes() for file in out.iterdir()}
-    fails("add --force", "fit", embeddings, "--out", out)
-    fails("holds data.npz", "fit", embeddings, "--out", tmp_path, "--force")
-    fails("holds model.json", "evaluate", out, embeddings, "--out", out, "--force")
-    fails("holds no predictions", "predict", out, embeddings, "--out", embeddings)
-    with monkeypatch.context() as patch:
-        patch.setattr(fit, "write_report", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
-        fails("Interrupted", "fit", embeddings, "--out", out, "--force", "--seed", 1)
-    assert {file.name: file.read_bytes() for file in out.iterdir()} == before
-    run("fit", embeddings, "--out", out, "--force", "--seed", 1)
-    assert (out / "splits.csv").read_bytes() != before["splits.csv"]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.npz", "m"]
+def test_a_corrupt_archive_of_embeddings_is_explained(tmp_path):
+    np.savez_compressed(file := tmp_path / "data.npz", features=np.arange(4000.0).reshape(-1, 4))
+    file.write_bytes(file.read_bytes()[:70] + b"\xff" * 200 + file.read_bytes()[270:])
+    fails("Cannot read .* as NumPy arrays", "fit", file, "--out", tmp_path / "m")
+
+
+def test_copies_count_once_and_conflicts_are_named(home, tmp_path, capsys):
+    photos = shutil.copytree(home / "photos", tmp_path / "photos")
+    for number in range(12):
+        shutil.copy(photos / "青/000.png", photos / f"青/copy{number}.png")
+    shutil.copy(photos / "青/001.png", photos / "lone/twin.png")
+    run("fit", photos, "--out", tmp_path / "m", *backbone(home), "--heads", "bs")
+    told = capsys.readouterr().out.replace(f"{photos}/", "")
+    assert "under two classes (1). Keep each in one:\n  青/001.png and lone/twin.png" in told
+    assert "(12), which count once:\n  青/copy0.png and 青/000.png" in told
+    assert {row["Class"]: row["Training"] for row in rows(tmp_path / "m/classes.csv")}["青"] == "5"
+    assert [row["copy_of"] for row in rows(tmp_path / "m/splits.csv")].count("../photos/青/000.png") == 12
+
+
+def test_predict_takes_a_list_of_images(home, tmp_path, capsys):
+    (tmp_path / "list.csv").write_text("id;note\n青/000;x\nlone/001;y\n", "utf-8-sig")
+    run("predict", home / "model", tmp_path / "list.csv", "--root", home / "new")
+    listed = capsys.readouterr().out
+    run("predict", home / "model", home / "new/青/000.png", home / "new/lone/001.png")
+    assert listed == capsys.readouterr().out
+    assert ",青," in listed
+    fails("Unpack it", "predict", home / "model", shutil.make_archive(tmp_path / "new", "zip", home / "new"))
+
+
+def test_prediction_is_in_float32_on_any_processor(home, monkeypatch):
+    files, found = sorted((home / "new").glob("*/*.png")), []
+    for native in False, True:
+        monkeypatch.setattr(device, "native_bfloat16", lambda _, native=native: native)
+        found.append(aes.load_model(home / "model").predict_proba(files))
+    assert (found[0] == found[1]).all()
 
 
 def test_every_unreadable_image_is_named_before_training(home, tmp_path, monkeypatch):
     photos = shutil.copytree(home / "photos", tmp_path / "photos")
     (photos / "青/empty.jpg").touch()
     (photos / "lone/gone.png").symlink_to("nowhere")
-    monkeypatch.setattr(fit, "features_of", None)
+    monkeypatch.setattr(fit, "new_backbone", None)
     fails(
         r"(?s)Unreadable images \(2\).*gone.png: No such.*empty.jpg: not an image",
         "fit",
@@ -198,18 +206,11 @@ def test_every_unreadable_image_is_named_before_training(home, tmp_path, monkeyp
     )
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"format": 1', '"format": 2', "Upgrade aes"),
-        ('"plugin": ""', '"plugin": "mine"', "does not ship"),
-        ("{", "", "damaged"),
-    ],
-)
-def test_a_model_that_cannot_be_trusted_is_refused(home, tmp_path, old, new, message):
-    manifest = shutil.copytree(home / "model", tmp_path / "m") / "model.json"
-    manifest.write_text(manifest.read_text("utf-8").replace(old, new, 1), "utf-8")
-    fails(message, "predict", tmp_path / "m", home / "new")
+def test_images_that_are_cut_short_are_all_named(home, tmp_path):
+    photos = shutil.copytree(home / "photos", tmp_path / "photos")
+    for file in photos / "=1+1/003.png", photos / "青/004.png":
+        file.write_bytes(file.read_bytes()[:90])
+    fails(r"(?s)Unreadable images \(2\).*003.png.*004.png", "fit", photos, "--out", tmp_path / "m", *backbone(home))
 
 
 def test_help_imports_nothing_heavy():

@@ -6,14 +6,17 @@ import re
 import numpy as np
 import pytest
 import torch
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
 
 import aes
 from aes.speed import plain
+from tests.fitting.helpers import bursts
 from tests.helpers import ROOT
 
 X, NUMBERS = make_blobs([60, 20, 6], 5, random_state=0)
@@ -57,6 +60,50 @@ def test_its_own_validation_set_and_a_prior_changed_after_fitting():
 def test_bad_arguments_are_value_errors(settings, data, message):
     with pytest.raises(ValueError, match=message):
         aes.AesClassifier(**settings).fit(*data)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_methods_subset_invariance,
+        estimator_checks.check_sample_weight_equivalence_on_dense_data,
+        estimator_checks.check_sample_weights_shape,
+        estimator_checks.check_fit2d_1sample,
+    ],
+)
+def test_scikit_learn_s_own_checks(check):
+    check("AesClassifier", aes.AesClassifier(heads=["bs"]))
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_it_fits_without_gradients_and_with_any_random_state(mode):
+    with mode():
+        model = aes.AesClassifier(["bs"], np.array([0, 1, 1]), random_state=None).fit(X, Y)
+    assert set(model.predict(X)) == {"bee", "cat"}
+
+
+def test_weights_decide_a_disputed_region():
+    twice, swapped = np.concatenate([X, X + 0.01]), np.concatenate([Y, np.where(Y == "ant", "bee", "ant")])
+    for weights in (0.9, 0.02), (0.02, 0.9):
+        model = aes.AesClassifier(["bs"], "training").fit(twice, swapped, sample_weight=np.repeat(weights, len(X)))
+        assert model.score(X, Y) == pytest.approx(round(weights[0]), abs=0.1)
+
+
+def test_groups_keep_the_confidence_honest():
+    features, labels, scenes = bursts(0, classes=2, scenes=12, size=8, width=64, jitter=1.0)
+    told = aes.AesClassifier(["bs"]).fit(features, labels, groups=scenes)
+    misled = aes.AesClassifier(["bs"]).fit(features, labels, groups=np.arange(len(labels)))
+    new = bursts(1, classes=2, scenes=200, size=1, width=64, jitter=1.0)[0]  # on which 50% is the truth
+    assert told.predict_proba(new).max(1).mean() < misled.predict_proba(new).max(1).mean() - 0.05
+
+
+def test_a_pipeline_scales_the_validation_set_or_is_told_how():
+    raw, steps = 100 * X + 500, (StandardScaler(), aes.AesClassifier(heads=["bs"]))
+    with pytest.raises(ValueError, match="transform_input"):
+        make_pipeline(*steps).fit(raw[::2], Y[::2], aesclassifier__X_val=raw[1::2], aesclassifier__y_val=Y[1::2])
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(*steps, transform_input=["X_val"])
+        assert pipeline.fit(raw[::2], Y[::2], X_val=raw[1::2], y_val=Y[1::2]).score(raw, Y) > 0.95
 
 
 def test_epcg_backward_equals_the_equations_as_printed():

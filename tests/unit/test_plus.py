@@ -12,7 +12,7 @@ from aes.analysis.metrics import calibration_error
 from aes.config import AesPlus
 from aes.data.batches import stream
 from aes.fusion import plus
-from aes.fusion.plus import Plus, affordable, fit_plus
+from aes.fusion.plus import Plus, affordable, cross_fit_plus, fit_plus
 from aes.heads import geometry
 from aes.heads.geometry import Geometry
 from aes.heads.probe import logistic_regression
@@ -109,6 +109,15 @@ def test_a_large_validation_set_is_thinned_evenly(monkeypatch):
     monkeypatch.setattr(plus, "LOGITS", 2 * 3 * 7)
     labels = torch.tensor([0] * 20 + [1] * 20 + [2])
     assert labels[affordable(labels, 2, 3)].bincount().tolist() == [3, 3, 1]
+
+
+def test_a_fold_s_own_labels_do_not_reach_its_fusion():
+    labels = torch.arange(8).repeat(30)
+    logits, fold = heads(labels, (1.5, 1.5)), torch.arange(240) // 80
+    wrong = labels.where(torch.arange(240) >= 8, (labels + 1) % 8)
+    (a, first), (b, second) = (cross_fit_plus(logits, own, fold, COUNTS, SETTINGS) for own in (labels, wrong))
+    assert a.rule == b.rule
+    assert [first[index](logits).equal(second[index](logits)) for index in range(3)] == [True, False, False]
 
 
 def test_geometry_against_numpy():

@@ -1,3 +1,4 @@
+import huggingface_hub
 import numpy as np
 import pytest
 import timm
@@ -5,6 +6,7 @@ import torch
 from PIL import Image
 from timm.data import create_transform, resolve_model_data_config
 
+from aes.backbones import pretrained
 from aes.backbones.extract import frozen, plain_features
 from aes.backbones.memo import Memo
 from aes.backbones.pretrained import Encoder
@@ -32,6 +34,29 @@ def test_a_wrong_name_or_file_is_explained(tmp_path):
             Encoder(name)
     with pytest.raises(AesError, match="does not hold the weights of test_vit"):
         Encoder("test_vit", weights=tiny_weights(tmp_path, "test_resnet"))
+
+
+def test_a_hub_name_is_built_again_without_the_hub(tmp_path, monkeypatch):
+    described = timm.get_pretrained_cfg("test_resnet").to_dict(), "test_resnet", {}
+    with monkeypatch.context() as patch:
+        patch.setattr(pretrained, "_check_hub", lambda *_: None)
+        for module in pretrained, timm.models._factory:
+            patch.setattr(module, "load_model_config_from_hf", lambda *_, **__: described)
+        first = Encoder("hf-hub:lab/model", 32, tiny_weights(tmp_path))
+    again, images = Encoder(first.name, 32, False, first.blueprint), torch.rand(2, 3, 32, 32)
+    again.load_state_dict(first.state_dict())
+    assert again(images).equal(first(images))
+
+
+def test_no_network_is_reported_before_any_download(tmp_path, monkeypatch):
+    def offline():
+        raise OSError("no route")
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "get_session", offline)
+    monkeypatch.setattr(timm, "create_model", None)
+    with pytest.raises(AesError, match=r"Could not get test_resnet \(no route\)"):
+        Encoder("test_resnet")
 
 
 def test_no_image_is_extracted_twice(tmp_path):
