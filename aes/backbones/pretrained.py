@@ -79,7 +79,7 @@ def _from_hub(name: str, repository: str) -> tuple[Blueprint, PretrainedCfg]:
 def _check_hub(name: str, repository: str) -> None:
     """Fail at once if a download is needed and there is no network. The hub's client would retry for a minute."""
     settings, folder = huggingface_hub.constants, "--".join(["models", *repository.split("@")[0].strip("/").split("/")])
-    if not Path(settings.HF_HUB_CACHE, folder).is_dir():
+    if not any(Path(settings.HF_HUB_CACHE, folder).glob("snapshots/*/*")):
         try:
             huggingface_hub.get_session().head(settings.ENDPOINT, timeout=PATIENCE)
         except Exception as error:  # its HTTP library differs between releases

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from aes.data.listing import PARTS, Listing, check_spellings, class_name, is_image, some
@@ -48,7 +49,11 @@ def _folders(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_output(folder: str) -> bool:
+    """Whether it holds a model or a report, at any depth, and no image."""
     found = False
+    with suppress(OSError), os.scandir(folder) as entries:
+        if any(is_image(entry.name) for entry in entries):  # the usual case, without listing a whole class
+            return False
     for path in files_under(folder):
         if is_image(path):
             return False

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from aes.data.listing import NO_VALUE, PARTS, is_image, some
+from aes.data.listing import NO_VALUE, PARTS, SUFFIXES, is_image, some
 from aes.data.sheets import Row
 from aes.errors import AesError
 from aes.fitting.finder import Finder
@@ -19,6 +19,7 @@ SPLITS = ("split", "set", "subset", "part")
 # A column of yes and no, by its title: the parts that these stand for.
 FLAGS = {f"is {word}": (part, "test" if part == "train" else "train") for word, part in PARTS.items()}
 YES, NO = {"1", "1.0", "true", "t", "yes", "y"}, {"0", "0.0", "false", "f", "no", "n", ""}
+SWALLOWED = re.compile(rf"\n.*({'|'.join(map(re.escape, SUFFIXES))})[,;|\t\n]", re.IGNORECASE)  # a row inside a cell
 
 
 def plain(title: str) -> str:
@@ -30,6 +31,9 @@ class Table:
 
     def __init__(self, file: Path, rows: list[Row], find: Finder, names_image: Callable[[str], object]) -> None:
         self.file = file
+        for line, cells in rows:
+            if any(SWALLOWED.search(cell) for cell in cells if "\n" in cell):
+                raise AesError(f"{file}: a cell that ends on line {line} holds other rows. Close its quotation mark.")
         rows = [(line, cells) for line, cells in rows if not _is_comment(cells, find)]
         first = next(index for index, (_, cells) in enumerate(rows) if any(map(names_image, cells)))
         start = _first_of_body(rows, first, find)

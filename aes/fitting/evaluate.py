@@ -9,7 +9,7 @@ from aes.errors import AesError
 from aes.fitting.backbone import read_headers
 from aes.fitting.data import samples_to_score
 from aes.fitting.model import SEEN, load_model
-from aes.fitting.output import check_folder, new_folder
+from aes.fitting.output import check_folder, new_folder, tell
 from aes.fitting.prior import Prior
 from aes.fitting.related import find_groups
 from aes.fitting.report import REPORT_FILES, Account, summary, write_report
@@ -51,4 +51,4 @@ def evaluate(
     if out:
         with new_folder(out, REPORT_FILES, force) as partial:
             write_report(partial, account)
-    print(summary(account))
+    tell(summary(account))

@@ -12,12 +12,12 @@ from aes.data.listing import some
 from aes.errors import AesError
 from aes.fitting.backbone import new_backbone, read_headers
 from aes.fitting.classifier import default_run
-from aes.fitting.copies import find_copies
+from aes.fitting.copies import ORDER, find_copies
 from aes.fitting.crossval import Untestable, cross_validate
 from aes.fitting.data import training_samples
 from aes.fitting.folds import NEVER
 from aes.fitting.model import MANIFEST, SEEN, WEIGHTS, FittedModel
-from aes.fitting.output import check_folder, new_folder
+from aes.fitting.output import check_folder, new_folder, tell
 from aes.fitting.related import across_split, find_groups
 from aes.fitting.report import NAMED, REPORT_FILES, Account, balanced, summary, write_csv, write_report
 from aes.fitting.samples import Samples
@@ -47,8 +47,8 @@ def fit(
     run, network = default_run(heads, seed), None
     check_folder(out, FILES, force)
     every = training_samples(data, root, group, val=val, test=test)
-    sizes = ", ".join(f"{count:,} {part}" for part, count in zip(*np.unique_counts(every.parts), strict=True))
-    print(f"{sizes} samples in {len(every.classes):,} classes: {some(every.classes, NAMED)}", flush=True)
+    sizes = ", ".join(f"{count:,} {part}" for part in ORDER if (count := (every.parts == part).sum()))
+    tell(f"{sizes} samples in {len(every.classes):,} classes: {some(every.classes, NAMED)}")
     if every.paths is not None and every.are_images:
         headers = read_headers(every)
         deep = every.paths[headers.deep & (every.parts != "test")].tolist()
@@ -80,8 +80,8 @@ def fit(
         rows = np.flatnonzero(kept & (every.parts != "test"))
         write_csv(folder / SPLITS, _splits(every, originals, rows, groups, validated.fold, out))
         write_report(folder, account, model_files=(MANIFEST, WEIGHTS))
-    print(f"{summary(account)}\nOpen {out / 'report.html'}.")
-    print(f"To share the model, copy only {MANIFEST} and {WEIGHTS}: the other files there name or show your data.")
+    tell(f"{summary(account)}\nOpen {out / 'report.html'}.")
+    tell(f"To share the model, copy only {MANIFEST} and {WEIGHTS}: the other files there name or show your data.")
 
 
 def _tested(account: Account, samples: Samples, independent: bool) -> Account:

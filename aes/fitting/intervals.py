@@ -36,8 +36,9 @@ def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray)
 def calibration_interval(confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
     """Two bootstrap standard errors on each side, with whole groups resampled."""
     random, order = np.random.default_rng(0), np.concatenate(each := members(groups))
-    sizes, errors = list(map(len, each)), []
-    for times in random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), RESAMPLES):
+    sizes, errors = np.array(list(map(len, each))), []
+    for _ in range(RESAMPLES):
+        times = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
         rows = np.repeat(order, np.repeat(times, sizes))
         errors.append(calibration_error(confidence[rows], right[rows]))
     error, half = calibration_error(confidence, right), 2 * float(np.std(errors))

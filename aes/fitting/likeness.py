@@ -10,6 +10,7 @@ from scipy.special import gammaincinv
 from aes.fitting.partitions import in_company, joined, linked, members
 
 CELLS = 2**22  # distances at a time
+REGION = 4096  # samples of a class that are compared in pairs
 SAMPLE, CLASS_SAMPLE = 2000, 64  # rows that a scale is measured on, in all and in a class
 CHANCE = 0.001  # links that an independent, normally distributed sample may expect
 # Shares of the usual distance within a class:
@@ -33,6 +34,18 @@ def _blocks(left: np.ndarray, right: np.ndarray) -> Iterator[tuple[np.ndarray, n
     """Rows of `left`, and their distances to all of `right`."""
     for rows in np.array_split(np.arange(len(left)), min(len(left), 1 + len(left) * len(right) // CELLS)):
         yield rows, distances(left[rows], right)
+
+
+def _regions(points: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows; or if they are too many to compare in pairs, halves of them that overlap where they meet."""
+    if len(rows) <= REGION:
+        yield rows
+        return
+    own = points[rows]
+    along = rows[np.argsort(own @ (own[0] - own[-1]), kind="stable")]
+    half = len(rows) * 11 // 20
+    for part in along[:half], along[-half:]:
+        yield from _regions(points, np.sort(part))
 
 
 def _spaced(rows: np.ndarray, most: int) -> np.ndarray:
@@ -99,9 +112,10 @@ class Space:
         """The partition of a class that links of up to that length make, in numbers that no other class has."""
         points, partition = self.points[rows] - self.points[rows].mean(0), np.arange(len(rows))
         limit = min(limit, self._by_chance(rows))
-        for block, found in _blocks(points, points):
-            left, right = np.nonzero(found <= (self._burst_radius(found).clip(limit) if bursts else limit))
-            partition = linked(len(rows), partition[block[left]], partition[right])[partition]
+        for region in _regions(points, np.arange(len(rows))):
+            for block, found in _blocks(points[region], points[region]):
+                left, right = np.nonzero(found <= (self._burst_radius(found).clip(limit) if bursts else limit))
+                partition = linked(len(rows), partition[region[block[left]]], partition[region[right]])[partition]
         return rows[partition]
 
     def near_copies(self) -> np.ndarray:

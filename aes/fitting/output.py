@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,12 @@ log = getLogger(__name__)
 
 CLUTTER = ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"
 STAGING = ".aes-partial-"
+
+
+def tell(text: str) -> None:
+    """Print, spelling out what the terminal cannot show of a user's names."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def occupied(folder: Path) -> bool:

@@ -13,6 +13,7 @@ from torch import Tensor
 from aes.data.listing import class_name, some
 from aes.data.sheets import check_packing, read_rows
 from aes.errors import AesError
+from aes.fitting.columns import LABELS, plain
 
 Prior = str | Path | Mapping[Any, float] | Sequence[float] | np.ndarray
 
@@ -61,7 +62,11 @@ def _read(file: Path, classes: set[str]) -> dict[str, float]:
     check_packing(file)
     rows = read_rows(file, lambda cells: any(pair(list(filter(None, cells)), name) for name in (0, 1)))
     rows = [(line, list(filter(None, cells))) for line, cells in rows]
-    name = max((0, 1), key=lambda name: len({cells[name] for _, cells in rows if pair(cells, name)}))
+    headed_second = any(plain(title) in LABELS for _, cells in rows for title in cells[1:2])  # both may be numbers
+    name = max(
+        (1, 0) if headed_second else (0, 1),
+        key=lambda name: len({cells[name] for _, cells in rows if pair(cells, name)}),
+    )
     weights: dict[str, float] = {}
     for line, cells in rows:
         weight = _number(cells[1 - name]) if len(cells) == 2 else None

@@ -173,6 +173,13 @@ def test_copies_count_once_and_conflicts_are_named(home, tmp_path, capsys):
     assert [row["copy_of"] for row in rows(tmp_path / "m/splits.csv")].count("../photos/青/000.png") == 12
 
 
+def test_names_that_the_terminal_cannot_show_are_spelled_out(home, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(shown := io.BytesIO(), "ascii"))
+    write_images(home / "one/lone", 1, seed=5)
+    run("evaluate", home / "model", home / "one")
+    assert b"'\\u9752'" in shown.getvalue()
+
+
 def test_predict_takes_a_list_of_images(home, tmp_path, capsys):
     (tmp_path / "list.csv").write_text("id;note\n青/000;x\nlone/001;y\n", "utf-8-sig")
     run("predict", home / "model", tmp_path / "list.csv", "--root", home / "new")

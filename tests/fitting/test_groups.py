@@ -76,6 +76,12 @@ def test_blocks_of_distances_give_the_same_groups(monkeypatch):
     assert (find_groups(data).groups == whole).all()
 
 
+def test_bursts_are_found_in_a_class_too_large_to_compare_in_pairs(monkeypatch):
+    monkeypatch.setattr(likeness, "REGION", 100)
+    features, labels, scenes = bursts(0, classes=2, scenes=100)
+    assert adjusted_rand_score(scenes, likeness.Space(features, labels).near_copies()) > 0.99
+
+
 @pytest.mark.parametrize("reason", ["folder", "file name", "capture time", "the given groups", "file order"])
 def test_loose_groups_are_found_from_what_the_data_offer(reason):
     features, labels, scenes = bursts(0, scenes=10, width=128, jitter=1.3)

@@ -160,13 +160,14 @@ def test_models_that_0_3_wrote_predict_what_it_did(tmp_path):
         ("ab", "class;weight\na;0,25\nb;1"),
         ("ab", "Shares in 2024\nweight,class\n1,b\n0.25,a"),
         ("ab", "b\t80%\na\t20%"),
+        ("1234", "count,label\n1,1\n4,2\n2,3\n3,4"),
         ("12", "1;0,5\n2;2"),
         ("12", "weight,class\n1,1\n4,2"),
     ],
 )
 def test_a_prior_as_a_spreadsheet_saves_it(tmp_path, classes, text):
     (tmp_path / "prior.csv").write_text(text)
-    assert prior_weights(tmp_path / "prior.csv", list(classes), torch.ones(2)).tolist() == [0.25, 1]
+    assert prior_weights(tmp_path / "prior.csv", list(classes), torch.ones(2))[:2].tolist() == [0.25, 1]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ def test_a_label_file_reads_the_same_however_it_was_saved(root, text):
         ("image,x,y\na/000.png,1,0\na/001.png,1,1", "line 3 marks 2 of the one-hot columns 'x', 'y'"),
         ("path,label,is_valid\na/000.png,x,0\na/001.png,y,", "line 3: the split is ''"),
         ("path,label,is_val,is_test\na/000.png,x,0,1", "holds the split among 'is_val', 'is_test'"),
+        ('path,label,note\na/000.png,x,"dusk\na/001.png,y,\nb c/000.png,y,', "line 4 holds other rows"),
         ("", "names no image"),
         ("a/000.png,é".encode("utf-16"), "CSV UTF-8"),
     ],
