@@ -43,7 +43,7 @@ class Backbone:
         self.network = frozen(encoder, self.device)
 
     def blocks(self, paths: Iterable[str], precision: str = "float32") -> Iterator[Block]:
-        """In float32, every machine gives the same labels."""
+        """Float32 by default, so that a label does not depend on whether the processor has bfloat16."""
         waiting = iter(paths)
         while block := list(islice(waiting, BLOCK[self.device.type])):
             results = list(attempts(self.encoder.frame.read, block))

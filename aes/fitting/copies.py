@@ -10,7 +10,7 @@ from aes.fitting.partitions import by_key, members
 from aes.fitting.samples import Samples
 
 EXAMPLES = 10
-ORDER = "train", "val", "test"
+SETS = "train", "val", "test"
 
 
 def pairs(samples: Samples, rows: Iterable[Iterable[Any]], total: int) -> str:
@@ -25,7 +25,7 @@ def find_copies(samples: Samples) -> tuple[np.ndarray, np.ndarray, list[str]]:
     A copy is left out if an earlier set has the original, or if it would only train its own class again.
     """
     labels, every = samples.labels, np.arange(len(samples))
-    rank = np.array([ORDER.index(part) for part in samples.parts])
+    rank = np.array([SETS.index(part) for part in samples.parts])
     first, disputed = every.copy(), np.zeros(len(samples), bool)
     for rows in members(by_key(samples.contents)):
         if len(rows) > 1:

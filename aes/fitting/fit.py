@@ -12,7 +12,7 @@ from aes.data.listing import some
 from aes.errors import AesError
 from aes.fitting.backbone import new_backbone, read_headers
 from aes.fitting.classifier import default_run
-from aes.fitting.copies import ORDER, find_copies
+from aes.fitting.copies import SETS, find_copies
 from aes.fitting.crossval import Untestable, cross_validate
 from aes.fitting.data import training_samples
 from aes.fitting.folds import NEVER
@@ -47,7 +47,7 @@ def fit(
     run, network = default_run(heads, seed), None
     check_folder(out, FILES, force)
     every = training_samples(data, root, group, val=val, test=test)
-    sizes = ", ".join(f"{count:,} {part}" for part in ORDER if (count := (every.parts == part).sum()))
+    sizes = ", ".join(f"{count:,} {part}" for part in SETS if (count := (every.parts == part).sum()))
     tell(f"{sizes} samples in {len(every.classes):,} classes: {some(every.classes, NAMED)}")
     if every.paths is not None and every.are_images:
         headers = read_headers(every)

@@ -98,6 +98,14 @@ def test_loose_groups_are_found_from_what_the_data_offer(reason):
     assert f"by {reason}" in str(grouping)
 
 
+def test_look_alikes_do_not_merge_given_sites_but_do_join_lone_samples():
+    features, labels, scenes = bursts(0)
+    sites = np.arange(160) % 4
+    for given, expected in (sites, sites), (np.arange(160), scenes):
+        groups = find_groups(samples(features, labels, groups=list(map(str, given)))).groups
+        assert adjusted_rand_score(expected, groups) == 1
+
+
 def test_capture_times_are_read(tmp_path):
     for name, text in ("a.jpg", "1970:01:02 00:00:07"), ("b.jpg", "0000:00:00 00:00:00"):
         exif = Image.Exif()
