@@ -63,7 +63,7 @@ def _notes(account: Account) -> list[str]:
     if not (untested := [scores.model.classes[c] for c in np.flatnonzero(scores.tested == 0)]):
         return account.notes
     worst = _percent(scores.metrics["aes_plus"]["balanced_if_untested_fail"])
-    note = f"Not tested, for want of unrelated samples: {some(untested, NAMED)}."
+    note = f"Not tested, having one group or no sample in the scored set: {some(untested, NAMED)}."
     return [f"{note} If they were always missed, the balanced accuracy would be {worst}.", *account.notes]
 
 

@@ -42,7 +42,7 @@ def test_fit_reports_against_a_baseline_trains_on_every_image_and_names_the_unte
     assert "&lt;b&gt;grün&amp;" in page
     assert "<b>grün" not in page
     assert "over 3 of 4 classes" in page
-    assert "Not tested, for want of unrelated samples: &#39;lone&#39;" in page
+    assert "Not tested, having one group or no sample in the scored set: &#39;lone&#39;" in page
     ours = scores["aes_plus"]
     assert ours["balanced_if_untested_fail"] == pytest.approx(0.75 * ours["balanced"], abs=0.01)
     assert ours["balanced_low"] < 90 < ours["balanced_high"]

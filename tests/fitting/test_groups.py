@@ -101,8 +101,8 @@ def test_loose_groups_are_found_from_what_the_data_offer(reason):
 def test_look_alikes_do_not_merge_given_sites_but_do_join_lone_samples():
     features, labels, scenes = bursts(0)
     sites = np.arange(160) % 4
-    for given, expected in (sites, sites), (np.arange(160), scenes):
-        groups = find_groups(samples(features, labels, groups=list(map(str, given)))).groups
+    for named, expected in (sites, sites), (np.arange(160), scenes):
+        groups = find_groups(samples(features, labels, groups=list(map(str, named)))).groups
         assert adjusted_rand_score(expected, groups) == 1
 
 
