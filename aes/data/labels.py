@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from aes.data.columns import Table
+from aes.data.finder import Finder
 from aes.data.listing import SUFFIXES, Listing, check_spellings, class_order, is_image, label_of, some
 from aes.data.sheets import check_packing, read_rows, read_text
 from aes.errors import AesError
-from aes.fitting.columns import Table
-from aes.fitting.finder import Finder
 
 log = logging.getLogger(__name__)
 

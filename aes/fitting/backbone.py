@@ -1,9 +1,10 @@
 """From image files to features."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,12 +15,15 @@ from PIL import ExifTags, Image
 from torch import Tensor
 
 from aes.backbones.extract import frozen, gathered, plain_features
+from aes.backbones.memo import Memo
 from aes.data.catalogue import fingerprint
 from aes.data.images import FAULTS, Frame, attempts, opened, read_all, tags
 from aes.device import inference_device
+from aes.digests import digest
 from aes.errors import AesError
 from aes.fitting.intensity import ScaledFrame, has_depth, measure_levels
 from aes.fitting.samples import Samples
+from aes.fitting.unfinished import weights_digest
 
 if TYPE_CHECKING:
     from aes.backbones.pretrained import Encoder
@@ -42,29 +46,39 @@ class Backbone:
         self.encoder, self.mirror, self.device = encoder, mirror, inference_device()
         self.network = frozen(encoder, self.device)
 
-    def blocks(self, paths: Iterable[str], precision: str = "float32") -> Iterator[Block]:
+    def _extractor(self, precision: str, kept: Path | None) -> Callable[[Tensor], Tensor]:
+        """From pixels to features [V, n, D]. With a folder, no picture whose features are `kept` there is run again."""
+        extract = partial(plain_features, self.network, mirror=self.mirror, precision=precision, device=self.device)
+        if not kept:
+            return extract
+        name = digest(self.encoder.name, weights_digest(self.encoder), self.mirror, precision, self.device.type)
+        memo = Memo(kept / name, lambda pixels: extract(pixels).transpose(0, 1))
+        return lambda pixels: memo(pixels).transpose(0, 1)
+
+    def blocks(self, paths: Iterable[str], precision: str = "float32", kept: Path | None = None) -> Iterator[Block]:
         """Float32 by default, so that a label does not depend on whether the processor has bfloat16."""
-        waiting = iter(paths)
+        waiting, extract = iter(paths), self._extractor(precision, kept)
         while block := list(islice(waiting, BLOCK[self.device.type])):
             results = list(attempts(self.encoder.frame.read, block))
             faults = [result if isinstance(result, AesError) else None for result in results]
             if images := [result for result in results if isinstance(result, np.ndarray)]:
-                pixels = torch.from_numpy(np.stack(images))
-                features = plain_features(self.network, pixels, self.mirror, precision, self.device)
+                features = extract(torch.from_numpy(np.stack(images)))
                 yield Block(block, faults, features, list(map(fingerprint, images)))
             else:
                 yield Block(block, faults, torch.empty(1, 0, 0))
 
-    def whole_blocks(self, paths: Sequence[str], precision: str = "float32") -> Iterator[Block]:
+    def whole_blocks(
+        self, paths: Sequence[str], precision: str = "float32", kept: Path | None = None
+    ) -> Iterator[Block]:
         """Likewise, but the first unreadable file stops the network, and one error names them all."""
         done = 0
-        for block in self.blocks(paths, precision):
+        for block in self.blocks(paths, precision, kept):
             if any(block.faults):
                 _refuse_unreadable(paths[done:], self.encoder.frame)
             done += len(block.paths)
             yield block
 
-    def embed(self, samples: Samples, headers: "Headers") -> Samples:
+    def embed(self, samples: Samples, headers: "Headers", kept: Path | None = None) -> Samples:
         """Test images are read as `predict` reads them. The others take the machine's fastest precision."""
         assert samples.paths is not None
         order = np.argsort(samples.parts == "test", kind="stable")
@@ -73,7 +87,7 @@ class Backbone:
 
         def features() -> Iterator[Tensor]:
             for own, precision in (paths[:trained], "auto"), (paths[trained:], "float32"):
-                for block in self.whole_blocks(own, precision):
+                for block in self.whole_blocks(own, precision, kept):
                     prints.extend(block.prints)
                     yield block.features
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from aes.config import Run
 from aes.data.listing import some
 from aes.errors import AesError
-from aes.fitting.backbone import new_backbone, read_headers
+from aes.fitting.backbone import Backbone, new_backbone, read_headers
 from aes.fitting.classifier import default_run
 from aes.fitting.copies import SETS, find_copies
 from aes.fitting.crossval import Untestable, cross_validate
@@ -22,6 +23,7 @@ from aes.fitting.related import across_split, find_groups
 from aes.fitting.report import NAMED, REPORT_FILES, Account, balanced, summary, write_csv, write_report
 from aes.fitting.samples import Samples
 from aes.fitting.scores import score
+from aes.fitting.unfinished import kept_until_done
 
 SPLITS = "splits.csv"
 FILES = MANIFEST, WEIGHTS, SEEN, "model.onnx", SPLITS, *REPORT_FILES
@@ -49,12 +51,19 @@ def fit(
     every = training_samples(data, root, group, val=val, test=test)
     sizes = ", ".join(f"{count:,} {part}" for part in SETS if (count := (every.parts == part).sum()))
     tell(f"{sizes} samples in {len(every.classes):,} classes: {some(every.classes, NAMED)}")
-    if every.paths is not None and every.are_images:
-        headers = read_headers(every)
-        deep = every.paths[headers.deep & (every.parts != "test")].tolist()
-        network = new_backbone(backbone, weights, size, mirror, deep)
-        every = network.embed(every, headers)
+    with kept_until_done(out) as unfinished:
+        if every.paths is not None and every.are_images:
+            headers = read_headers(every)
+            deep = every.paths[headers.deep & (every.parts != "test")].tolist()
+            network = new_backbone(backbone, weights, size, mirror, deep)
+            every = network.embed(every, headers, unfinished)
+        account = _fitted(every, network, run, independent, out, force)
+    tell(f"{summary(account)}\nOpen {out / 'report.html'}.")
+    tell(f"To share the model, copy only {MANIFEST} and {WEIGHTS}: the other files there name or show your data.")
 
+
+def _fitted(every: Samples, network: Backbone | None, run: Run, independent: bool, out: Path, force: bool) -> Account:
+    """From features to the model's folder."""
     originals, kept, notes = find_copies(every)
     samples = every[kept]
     seen = samples[samples.parts != "test"]
@@ -80,8 +89,7 @@ def fit(
         rows = np.flatnonzero(kept & (every.parts != "test"))
         write_csv(folder / SPLITS, _splits(every, originals, rows, groups, validated.fold, out))
         write_report(folder, account, model_files=(MANIFEST, WEIGHTS))
-    tell(f"{summary(account)}\nOpen {out / 'report.html'}.")
-    tell(f"To share the model, copy only {MANIFEST} and {WEIGHTS}: the other files there name or show your data.")
+    return account
 
 
 def _tested(account: Account, samples: Samples, independent: bool) -> Account:

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from aes.data.columns import LABELS, plain
 from aes.data.listing import class_name, some
 from aes.data.sheets import check_packing, read_rows
 from aes.errors import AesError
-from aes.fitting.columns import LABELS, plain
 
 Prior = str | Path | Mapping[Any, float] | Sequence[float] | np.ndarray
 

@@ -5,8 +5,9 @@ from aes.fitting import classifier
 
 
 @pytest.fixture(scope="package", autouse=True)
-def _short_stage2():
+def _short_stage2_and_no_cache_of_the_user_s(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(classifier, "LEAST_STEPS", 8)
         yield
 

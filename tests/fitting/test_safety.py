@@ -145,7 +145,7 @@ def test_the_two_files_are_the_model_and_hold_nothing_of_any_one_sample(home, tm
 
 def test_models_that_0_3_wrote_predict_what_it_did(tmp_path):
     """The archive holds two models of generated data, and 0.3.0's float32 probabilities for some more."""
-    with tarfile.open(Path(__file__).with_name("written_by_0.3.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).parents[1] / "fixtures/models-0.3.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     expected = np.load(tmp_path / "expected.npz")
     for name, inputs in ("images", sorted(tmp_path.glob("new/*"))), ("embeddings", expected["queries"]):

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from aes.data.finder import Finder
 from aes.data.listing import NO_VALUE, PARTS, SUFFIXES, is_image, some
 from aes.data.sheets import Row
 from aes.errors import AesError
-from aes.fitting.finder import Finder
 
 log = logging.getLogger(__name__)
 
