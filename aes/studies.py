@@ -47,7 +47,7 @@ class Claim(Settings):
 
 
 class Study(Settings):
-    file: Annotated[str, Field(pattern=r"^\w[\w-]*$")]
+    file: Annotated[str, Field(pattern=r"^[^./\\]+$")]
     title: str
     caption: str
     table: str = ""  # a layout in aes.report.layouts
