@@ -52,9 +52,8 @@ def _settings(project: Project, records: Sequence[Record]) -> dict[str, Any]:
         if step["step"] in (*NETWORKS, "stage2")
     )
     inputs = {role: note for record in records for role, note in record.inputs.items()}
-    given = {role: source.note() for role, source in sorted(project.inputs.used.items())}
     return settings | {
-        "inputs": {role: note for role, note in given.items() if role in inputs or role == "data"},
+        "inputs": dict(sorted((inputs | {"data": project.inputs.data.note()}).items())),
         "trained": list({repr(origin): origin for origin in origins}.values()),
     }
 

@@ -46,9 +46,9 @@ def origin(precision: str) -> dict[str, Any]:
     loaded = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
     machine = {"device": processor(), "threads": 1, "precision": "float64"}
     if torch := sys.modules.get("torch"):
-        from aes.device import default_device, device_name, native_bfloat16
+        from aes.device import device_name, native_bfloat16
 
-        device = default_device()
+        device = torch.device("cuda" if torch.cuda.is_initialized() else "cpu")  # some steps leave a GPU unused
         if precision == "auto":
             precision = "bfloat16" if native_bfloat16(device) else "float32"
         name = processor() if device.type == "cpu" else device_name(device)

@@ -18,6 +18,11 @@ def copy(tmp_path_factory):
     return project
 
 
+def changed_text(project):
+    """The page holds the pictures, whose bytes may differ with the machine."""
+    return [line for line in project.changes() if not line.endswith((".png", ".pdf", ".html"))]
+
+
 @pytest.mark.parametrize("benchmark", BENCHMARKS)
 def test_no_record_is_stale(copy, benchmark):
     """After an edit to the source, run `aes results carry`."""
@@ -28,12 +33,13 @@ def test_no_record_is_stale(copy, benchmark):
 def test_the_text_files_are_those_that_the_records_draw(copy, benchmark):
     """After an edit to a study or a layout, run `snakemake --cores 1 draw --config benchmark=NAME`."""
     copy.snakemake("draw", "--config", f"benchmark={benchmark}")
-    # The page holds the pictures, whose bytes may differ with the machine.
-    assert [line for line in copy.changes() if not line.endswith((".png", ".pdf", ".html"))] == []
+    assert changed_text(copy) == []
 
 
-def test_cifar100_has_nothing_left_to_train(copy):
+def test_cifar100_has_nothing_left_to_train_and_no_selection_changes_it(copy):
     assert copy.pending("--config", "benchmark=cifar100") == set()
+    copy.snakemake("all", "--config", "benchmark=cifar100", "compare=false", "studies=[headline]")
+    assert changed_text(copy) == []
 
 
 def test_the_readme_s_best_scores_are_the_recorded_ones(copy):

@@ -95,6 +95,8 @@ def test_a_table_never_mixes_two_trainings_of_a_backbone(built, clone):
     (new,) = (each for each in (first, second) if each["weights"] != record(built, "ce-seed0-scores-*")["weights"])
     assert clone.metrics()["ir50"]["ce"]["all"] == new["rows"][0]["all"]
     assert list(clone.table("table14_gradient_rules")["Runs"]) == ["1", "0", "1", "0"]  # those without E-PCG stand
+    assert clone.drawn().keys() == built.drawn().keys()
+    assert clone.drawn()["records/class_weights.csv"].count(b"\n") == 1
     clone.aes("run", "draw")
     assert clone.drawn() == built.drawn()
 
