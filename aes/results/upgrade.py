@@ -1,13 +1,13 @@
 """`aes upgrade`: give a project of aes 0.3 the present workflow files, and turn its results into records."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from aes.params import parse_assignments
-from aes.pipeline.project import PARAMS, RESULTS
+from aes.pipeline.project import RESULTS, load_settings
 from aes.results.ledger import is_of_0_3
 from aes.results.migrate import Migration
+from aes.storage import write_bytes
 from aes.template import PLUMBING, shipped_files
 
 KEPT = Path("before-upgrade")
@@ -15,7 +15,7 @@ KEPT = Path("before-upgrade")
 
 def upgrade(trained_on: str, config: Sequence[str]) -> None:
     overrides = parse_assignments(config)
-    PARAMS.stat()
+    load_settings(overrides)  # so that nothing is replaced outside a project
     rules = Path("workflow/rules")
     if (rules / "targets.smk").exists():
         _replace_files(rules)
@@ -31,9 +31,8 @@ def _replace_files(rules: Path) -> None:
     new = {name: file for name, file in shipped_files().items() if name.startswith(PLUMBING)}
     old = [path for path in {*map(Path, new), *rules.glob("*.smk")} if path.exists()]
     for path in old:
-        if not (KEPT / path).exists():
-            (KEPT / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, KEPT / path.with_name(f"{path.name}.old"))
+        if not (kept := KEPT / f"{path}.old").exists():
+            write_bytes(kept, path.read_bytes())
     for name, file in new.items():
         earlier = Path(name).read_bytes() + b"\n" if name == ".dvcignore" and Path(name).exists() else b""
         Path(name).write_bytes(earlier + file.read_bytes())

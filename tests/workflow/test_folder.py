@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 
 from tests.helpers import ROOT, write_images
@@ -40,3 +41,12 @@ def test_a_small_skewed_folder_with_a_new_loss(tmp_path):
     assert "Balanced" in (results / "tables/headline.csv").read_text()
     assert "&lt;i&gt;odd_&amp;" in (results / "report.html").read_text()
     assert r"<i>odd\_\&" in (results / "tables/tlc_trust.tex").read_text()
+
+    project.results = results
+    before = project.drawn()
+    write_images(data / "one", 1, (7, 7, 7))
+    assert "the data was" in project.aes("results", "status", "--check", "--config", *settings, fails=True)
+    for folder in data, outliers, project.path / "work", results / "tables":
+        shutil.rmtree(folder)
+    project.aes("run", "draw", "--config", settings[0], settings[3])
+    assert project.drawn() == before

@@ -57,7 +57,7 @@ def test_edits_rerun_only_what_they_affect(project):
     project.edit("aes/backbones/train.py", '"""The Stage 1', '# A comment.\n"""Reworded: the Stage 1')
     project.edit("aes/losses/kps.py", "BASE = 50", "BASE = 40")  # a head that this run does not have
     project.edit("aes/report/figures/style.py", "dpi=130", "dpi=90")
-    project.edit("aes/data/labels.py", '"species"', '"taxon"')  # a reader that this data set does not use
+    project.edit("aes/data/columns.py", '"species"', '"taxon"')  # a reader that this data set does not use
     assert project.pending() == set()
     project.edit("aes/losses/ars.py", "EPS = 1e-8", "EPS = 1e-7")
     assert project.pending() == {"stage2", "calibrate", "fuse", "score"}
