@@ -12,7 +12,8 @@ from safetensors.torch import save_file
 from aes.config import Augment, Params
 from aes.config.base import modules_in
 from aes.data.images import Frame
-from aes.data.layouts import list_images
+from aes.data.layouts import list_any
+from aes.data.listing import trainable
 from aes.data.sources import listed
 from aes.heads.cache import Cache
 from aes.heads.runs import choice, stage2_run
@@ -70,6 +71,10 @@ def write_images(folder, count, colour=(200, 30, 30), size=8, seed=0):
     for index in range(count):
         pixels = np.clip(np.array(colour) + random.integers(-25, 25, (size, size, 3)), 0, 255).astype(np.uint8)
         Image.fromarray(pixels).save(folder / f"{index:03}.png")
+
+
+def list_images(data):
+    return trainable(list_any(data), data)
 
 
 def class_folders(root, size):

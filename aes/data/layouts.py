@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aes.data.folders import list_folders
 from aes.data.labels import list_labelled
-from aes.data.listing import Listing, trainable
+from aes.data.listing import Listing
 from aes.errors import AesError
 
 
@@ -13,8 +13,3 @@ def list_any(data: Path, root: Path | None = None) -> Listing:
     if not data.exists():
         raise AesError(f"{data} does not exist. Name a folder of class folders, or a label file.")
     return list_folders(data) if data.is_dir() else list_labelled(data, root)
-
-
-def list_images(data: Path) -> Listing:
-    """A data set to train on."""
-    return trainable(list_any(data), data)

@@ -1,6 +1,5 @@
 """A fitted model, and its folder: model.json and weights.safetensors."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -15,6 +14,7 @@ from torch import Tensor
 
 from aes import storage
 from aes.data.images import Frame
+from aes.digests import digest
 from aes.errors import AesError
 from aes.fitting.backbone import Backbone
 from aes.fitting.classifier import FeatureClassifier
@@ -89,8 +89,7 @@ class FittedModel:
 
 def _checksum(manifest: dict[str, Any]) -> str:
     """Of its content, so that line endings and layout may change."""
-    content = {key: value for key, value in manifest.items() if key != "weights"}
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return digest({key: value for key, value in manifest.items() if key != "weights"})
 
 
 def load_model(folder: str | Path) -> FittedModel:

@@ -11,7 +11,7 @@ from zlib import error as ZlibError
 from aes import storage
 from aes.errors import AesError
 from aes.pipeline.job import Job
-from aes.pipeline.plan import Need, Sheet
+from aes.pipeline.plan import Need, Sheet, needs_of
 from aes.pipeline.project import Project
 from aes.pipeline.store import copy
 from aes.results.record import Record
@@ -71,7 +71,7 @@ class Bundle:
 
     def write(self, sheets: Iterable[Sheet], last: bool = False) -> int:
         ledger, store = self.project.ledger, self.project.store
-        made = {need.job for sheet in sheets for need in sheet.needs if storage.intact(store.path(need.job))}
+        made = {need.job for need in needs_of(sheets) if storage.intact(store.path(need.job))}
         self.records |= {record.file: record for job in made for record in ledger.current(job, store.weights(job))}
         names = {f"runs/{file.as_posix()}": record for file, record in sorted(self.records.items())}
         with storage.atomic(self.path) as partial:

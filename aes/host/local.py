@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aes.errors import AesError
-from aes.pipeline.tasks import MEASURING, Task, Tasks, processes
+from aes.pipeline.tasks import Task, Tasks, processes
 
 ONE_THREAD = "outliers", "stage2", "calibrate", "fuse", "score", "diagnose"  # as in workflow/rules
 GRACE = 2  # seconds that a task is given to stop
@@ -39,7 +39,7 @@ def run_tasks(
     deadline: float = math.inf,
 ) -> list[Task]:
     """Returns the tasks that time ran out for. After a failure, those that do not depend on it still run."""
-    waiting = sorted(order, key=lambda task: task.rule not in (*MEASURING[:1], "calibrate", "fuse", "predict"))
+    waiting = sorted(order, key=lambda task: task.rule not in ("score", "calibrate", "fuse", "predict"))
     parents = {task: set(tasks.parents(task)) for task in order}
     running: dict[Task, subprocess.Popen[bytes]] = {}
     done, failed = set[Task](), []

@@ -34,7 +34,7 @@ def _split(record: Record) -> str:
 
 def _faults(project: Project, contents: Contents, stale: bool) -> Iterator[str]:
     ledger, planned = project.ledger, planned_needs(project)
-    by_name = {(*need[:3], need.job.step): need.job for need in project.plan.every_need()}
+    by_name = {(*need.run, need.job.step): need.job for need in project.plan.every_need()}
     theirs = {name: Keys(source, ledger.sources.carried) for name, source in contents.sources.items()}
     ours = (record for record in ledger.records if record.id in planned and not record.migrated)
     splits = {record.ratio: _split(record) for record in ours if ledger.is_current(record, planned[record.id].job)}

@@ -11,6 +11,7 @@ from aes.errors import AesError
 from aes.host.bundle import Bundle
 from aes.host.local import Machine, run_tasks
 from aes.params import parse_assignments
+from aes.pipeline.plan import needs_of
 from aes.pipeline.project import PARTIAL, Project, load_settings
 from aes.pipeline.tasks import MEASURING, Task
 
@@ -82,7 +83,7 @@ def _run_missing(
     try:
         unfinished = run_tasks(project.tasks, tasks, machine_for(project, jobs), finished, deadline) if tasks else []
     finally:
-        project.collect(need for sheet in sheets for need in sheet.needs)
+        project.collect(needs_of(sheets))
         if bundle:
             print(f"{bundle.path} holds {bundle.write(sheets, last=True)} records.")
     rest = (

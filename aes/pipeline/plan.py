@@ -27,6 +27,10 @@ class Need(NamedTuple):
     job: Job  # a measure
     selected: bool  # or else it is shown if it exists, and never computed
 
+    @property
+    def run(self) -> tuple[str, str, int]:
+        return self.ratio, self.variant, self.seed
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -37,6 +41,10 @@ class Sheet:
     ratios: tuple[str, ...]
     rows: tuple[Row, ...]
     needs: tuple[Need, ...]
+
+
+def needs_of(sheets: Iterable[Sheet]) -> list[Need]:
+    return list(dict.fromkeys(need for sheet in sheets for need in sheet.needs))
 
 
 class Plan:
@@ -76,7 +84,7 @@ class Plan:
         return [self.sheet(name) for name in studies if self.params.selected.recipe or studies[name].needs != "stage1"]
 
     def every_need(self) -> list[Need]:
-        return list(dict.fromkeys(need for sheet in self.every_sheet() for need in sheet.needs))
+        return needs_of(self.every_sheet())
 
     def backbones(self) -> list[Job]:
         params, b = self.params, self.params.selected

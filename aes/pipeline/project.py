@@ -16,7 +16,7 @@ from aes.digests import home
 from aes.params import checked, load_params, read_yaml
 from aes.pipeline.inputs import External, Inputs
 from aes.pipeline.job import Job, ancestry
-from aes.pipeline.plan import HEADLINE, Need, Plan, Sheet
+from aes.pipeline.plan import HEADLINE, Need, Plan, Sheet, needs_of
 from aes.pipeline.store import Store
 from aes.pipeline.tasks import Task, Tasks
 from aes.results.ledger import Ledger
@@ -53,7 +53,7 @@ class Project:
         self.tasks = Tasks(self.store, params.selected.comparison.together)
         if lock:
             shutil.rmtree(work / "drawn", ignore_errors=True)
-            self.collect(need for sheet in self.sheets for need in sheet.needs)
+            self.collect(needs_of(self.sheets))
 
     def selection(self, target: str) -> list[Sheet]:
         return self.plan.select([HEADLINE, *self.params.studies] if target in ("all", "draw", *PARTIAL) else [target])
@@ -82,14 +82,14 @@ class Project:
     def source_name(self, job: Job) -> str:
         """Of the working tree, as far as this job and the benchmark's studies reach into it."""
         if not self._read_whole:
-            for each in (need.job for sheet in self.sheets for need in sheet.needs):
+            for each in (need.job for need in needs_of(self.sheets)):
                 self.ledger.keys.of(each)
             self._read_whole = True
         self.ledger.keys.of(job)
         return self.ledger.sources.save(self.ledger.keys.source)
 
     def record(self, task: Task, sheets: Iterable[Sheet]) -> None:
-        self.collect(need for sheet in sheets for need in sheet.needs if need.job in task.jobs)
+        self.collect(need for need in needs_of(sheets) if need.job in task.jobs)
 
     def remaining(self, sheet: Sheet) -> list[Need]:
         """What to compute, so that all of a study's rows on one network have the same weights of it."""
@@ -116,9 +116,9 @@ class Project:
             return self.plan.backbones()
         sheets = self.selection(target)
         if target == "heads":
-            jobs = ancestry(need.job for sheet in sheets for need in sheet.needs if need.selected)
+            jobs = ancestry(need.job for need in needs_of(sheets) if need.selected)
             return [job for job in jobs if job.step == "stage2"]
-        damaged = self.store.damaged(ancestry(need.job for sheet in sheets for need in sheet.needs if need.selected))
+        damaged = self.store.damaged(ancestry(need.job for need in needs_of(sheets) if need.selected))
         return damaged + [need.job for sheet in sheets for need in self.remaining(sheet)]
 
     def schedule(self, jobs: Sequence[Job]) -> list[Task]:

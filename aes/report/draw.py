@@ -14,6 +14,7 @@ from aes import storage
 from aes.digests import digest
 from aes.errors import AesError
 from aes.pipeline.job import ancestry
+from aes.pipeline.plan import needs_of
 from aes.pipeline.project import Project
 from aes.report.captions import caption
 from aes.report.context import DASH, NOT_RUN, Context, NotRun
@@ -48,7 +49,7 @@ class Drawing:
     def contexts(self) -> list[Context]:
         project = self.project
         sheets = project.sheets if self.target in WHOLE else project.selection(self.target)
-        project.collect(need for sheet in sheets for need in sheet.needs)
+        project.collect(needs_of(sheets))
         contexts = [Context(project, sheet) for sheet in sheets]
         return [context for context in contexts if not context.is_empty or project.is_drawn(context.sheet.name)]
 
@@ -81,7 +82,7 @@ class Drawing:
                 continue
             name = f"aes.report.figures.{FIGURES[context.study.figure]}"
             code = source.code(frozenset({name.partition(":")[0], __name__})), version("matplotlib"), version("seaborn")
-            shown = [(*need[:3], record.checksum) for need, record in context.shown.items()]
+            shown = [(*need.run, record.checksum) for need, record in context.shown.items()]
             key = digest(name, code, shown, context.ratios, [row.model_dump(mode="json") for row in context.rows])
             if not storage.intact(kept := self.project.store.folder / "figures" / f"{key}.safetensors"):
                 from aes.report.figures import style  # seaborn takes over a second to import
@@ -101,7 +102,7 @@ class Drawing:
         write_page(project, [context for context in self.contexts if project.is_drawn(context.sheet.name)])
         follow(project.params.benchmark)
         if self.target == "all":
-            project.store.track(ancestry(need.job for sheet in project.sheets for need in sheet.needs))
+            project.store.track(ancestry(need.job for need in needs_of(project.sheets)))
         absent = {need[:2] for c in self.contexts for need in c.of_rows if need.selected and need not in c.shown}
         stale = {need[:2] for context in self.contexts for need in context.stale if need.variant}
         if absent or stale:

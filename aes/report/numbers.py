@@ -43,9 +43,7 @@ def write_numbers(project: Project, contexts: Sequence[Context]) -> None:
             _write(table, results / "records" / f"{name}.csv")
     for file in results.glob("records/*.csv"):
         header = file.read_text("utf-8").partition("\n")[0]
-        if header == "ratio,variant":  # as aes 0.3 wrote a measure that was never made
-            file.unlink()
-        elif tables.get(file.stem, pd.DataFrame()).empty and header.startswith(("ratio,", "claim,")):
+        if tables.get(file.stem, pd.DataFrame()).empty and header.startswith(("ratio,", "claim,")):
             write_text(file, f"{header}\n")  # its rows are of other settings, and return with them
 
     stale = {(need.ratio, need.variant) for context in contexts for need in context.stale if need in shown}

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from aes.errors import AesError
 from aes.params import parse_assignments
 from aes.pipeline.job import Job
-from aes.pipeline.plan import Need
+from aes.pipeline.plan import Need, needs_of
 from aes.pipeline.project import RESULTS, Project, load_settings
 from aes.results.history import path_of
 from aes.results.miniature import Miniatures
@@ -33,7 +33,7 @@ def _stale(project: Project) -> dict[str, list[Need]]:
     """By the latest source under which each was current."""
     ledger, found = project.ledger, defaultdict(list)
     carried_to = [note["to"] for note in reversed(ledger.sources.carries)]
-    shown = dict.fromkeys(need for sheet in project.sheets for need in sheet.needs)
+    shown = needs_of(project.sheets)
     jobs = {need.job for need in shown}
     for need in [*shown, *(need for need in project.plan.every_need() if need.job not in jobs)]:
         records = ledger.by_id.get(need.job.id, [])
@@ -62,7 +62,7 @@ def carry(config: Sequence[str], reason: str) -> None:
                 )
             except AesError as error:
                 refused = True
-                print(f"{name}: refused. {error}\n{listing(need[:3] for need in needs)}")
+                print(f"{name}: refused. {error}\n{listing(need.run for need in needs)}")
     if not (cases or refused):
         print("No record is stale by a source edit.")
     with TemporaryDirectory() as folder:
@@ -115,8 +115,8 @@ def _settle(case: Case, culprits: set[str], doubts: Mapping[str, list[str]], rea
 
     objections, then = {job: objection(job) for job in trial.jobs}, ledger.keys_then(case.source)
     codes = {job.id: (then.code(job), ledger.keys.code(job)) for job in trial.jobs if not objections[job]}
-    runs = {need[:3]: "" for need in case.needs if need.variant}
-    runs |= {need[:3]: objections[need.job] for need in case.needs if need.variant and objections[need.job]}
+    runs = {need.run: "" for need in case.needs if need.variant}
+    runs |= {need.run: objections[need.job] for need in case.needs if need.variant and objections[need.job]}
     kept = sum(not cause for cause in runs.values())
     if any(old != new for old, new in codes.values()):
         note = {"date": now(), **commit(), "from": case.source, "to": project.source_name(case.needs[0].job)}

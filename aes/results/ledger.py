@@ -51,7 +51,7 @@ class Ledger:
     def records(self) -> list[Record]:
         return sorted((record for records in self.by_id.values() for record in records), key=_age)
 
-    def add(self, record: Record, source: str = "") -> Record:
+    def add(self, record: Record, source: str = "") -> None:
         """It takes the place of a damaged record of its run, which moves to work/."""
         record = Record.model_validate(record.model_dump() | {"source": source or record.source})
         file = self.folder / record.file
@@ -62,7 +62,6 @@ class Ledger:
         if not file.exists():
             write_text(file, record.text())
             self._enter(record)
-        return record
 
     def is_current(self, record: Record, job: Job) -> bool:
         return self.keys_then(record.source).of(job) == self.keys.of(job)

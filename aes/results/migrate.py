@@ -22,7 +22,7 @@ from aes.errors import AesError
 from aes.params import checked, read_yaml
 from aes.pipeline.inputs import External, Inputs
 from aes.pipeline.job import NETWORKS, Job
-from aes.pipeline.plan import HEADLINE, Need
+from aes.pipeline.plan import HEADLINE, Need, needs_of
 from aes.pipeline.project import Project, load_settings
 from aes.report.context import Context, table_of
 from aes.report.pooled import compared, pool_key, runs_of
@@ -88,7 +88,7 @@ class Migration:
         params, self.results, self.trained_on = _params(results, now), results, trained_on or UNKNOWN
         self.project = Project(params, studies, inputs=_Earlier(params, results))
         self.tables = {file.stem: pd.read_csv(file, dtype={"ratio": str}) for file in results.glob("records/*.csv")}
-        self.needs = list(dict.fromkeys(need for sheet in self.project.sheets for need in sheet.needs))
+        self.needs = needs_of(self.project.sheets)
 
     def run(self) -> str:
         """The pooled record is written last, so an upgrade that was cut short starts again."""
@@ -104,6 +104,8 @@ class Migration:
         source = self._source(list(records))
         for record in records.values():
             self.project.ledger.add(record, source)
+        for name in (name for name, table in self.tables.items() if table.empty):  # measures that were never made
+            (self.results / "records" / f"{name}.csv").unlink()
         self._keep_pooled(source)
         return f"{len(records)} records, and {len(adopted)} backbones taken over.{self._left_over()}"
 
@@ -116,7 +118,7 @@ class Migration:
 
     def _matching(self, need: Need, name: str) -> pd.DataFrame:
         table = self.tables.get(name, pd.DataFrame())
-        who = dict(zip(WHO, need[:3], strict=True)) if need.variant else {"ratio": need.ratio}
+        who = dict(zip(WHO, need.run, strict=True)) if need.variant else {"ratio": need.ratio}
         return table[(table[list(who)] == pd.Series(who)).all(axis=1)].drop(columns=list(who)) if len(table) else table
 
     def _rows(self, need: Need) -> list[dict[str, Any]] | None:
@@ -131,7 +133,7 @@ class Migration:
         return found.astype(object).where(found.notna(), None).to_dict("records")
 
     def _left_over(self) -> str:
-        planned = {need[:3] for need in self.needs}
+        planned = {need.run for need in self.needs}
         lost = {row for row in self.tables["scores"][WHO].itertuples(index=False, name=None) if row not in planned}
         if not lost:
             return ""
@@ -181,17 +183,15 @@ class Migration:
 
     def _published(self, need: Need) -> dict[str, str]:
         """The first commit that has the run's score, or for other records, the first that has all of them."""
-        run = need[:3] if need.job.step in ("scores", "validation") else None
+        run = need.run if need.job.step in ("scores", "validation") else None
         for commit, date, scores in self._history:
             if scores.get(run) == self._present[run] if run else scores == self._present:
                 return {"commit": commit, "date": date}
         return {}
 
     def _source(self, jobs: list[Job]) -> str:
-        ledger, commit = (
-            self.project.ledger,
-            self._published(next(need for need in self.needs if not need.variant)).get("commit"),
-        )
+        ledger = self.project.ledger
+        commit = self._published(next(need for need in self.needs if not need.variant)).get("commit")
         for job in jobs:
             self.project.source_name(job)
         modules = dict(ledger.keys.source.modules)
@@ -214,8 +214,8 @@ class Migration:
                 for values in found[["difference", "low", "high"]].dropna().to_numpy().tolist():
                     yield pool_key(claim.on, ours, theirs), values
             if sheet.name == HEADLINE and (plot := self.results / "plots/class_accuracy.csv").exists():
-                accuracy = pd.read_csv(plot).set_index("class_rank")["accuracy"]
-                values = [accuracy.astype(float).to_dict().get(rank) for rank in range(accuracy.index.max() + 1)]
+                accuracy = pd.read_csv(plot).set_index("class_rank")["accuracy"].astype(float).to_dict()
+                values = [accuracy.get(rank) for rank in range(max(accuracy) + 1)]
                 yield pool_key("by_class", runs_of(context, sheet.ratios[0], "aes")), values
 
     def _keep_pooled(self, source: str) -> None:

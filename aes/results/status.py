@@ -8,7 +8,7 @@ from typing import Any
 from aes.data.listing import some
 from aes.params import flattened, parse_assignments
 from aes.pipeline.job import Job, Keys
-from aes.pipeline.plan import Need, Sheet
+from aes.pipeline.plan import Need, Sheet, needs_of
 from aes.pipeline.project import Project, lacks_outliers, load_settings
 from aes.results.record import Record, inputs_of, settings_of
 
@@ -25,9 +25,8 @@ def opened(config: Sequence[str], lock: bool = False, **overrides: str) -> Proje
 def changed_modules(then: Keys, now: Keys, job: Job) -> list[str]:
     """In the jobs that have not been carried."""
     names = frozenset().union(*(each.modules for each in job.ancestry if then.code(each) != now.code(each)))
-    before, after = then.source.closure(names), now.source.closure(names)
-    edited = (name for name in sorted(before.keys() | after.keys()) if then.source[name].digest != after.get(name))
-    return [f"{name.replace('.', '/')}.py" for name in edited if name in after] or ["a module that is gone"]
+    edited = (name for name, digest in now.source.closure(names).items() if then.source[name].digest != digest)
+    return [f"{name.replace('.', '/')}.py" for name in edited] or ["a module that is gone"]
 
 
 def _named(value: Any) -> Any:
@@ -67,8 +66,8 @@ def states(project: Project, sheets: Sequence[Sheet]) -> dict[Run, tuple[str, st
     by_name, names = defaultdict(list), defaultdict(set)
     for record in ledger.records:
         by_name[record.ratio, record.variant, record.seed, record.measure].append(record)
-    for need in (need for sheet in sheets for need in sheet.needs):
-        names[need.job].add((*need[:3], need.job.step))
+    for need in needs_of(sheets):
+        names[need.job].add((*need.run, need.job.step))
 
     def state(need: Need, shown: Record | None) -> tuple[str, str]:
         job, records = need.job, ledger.by_id.get(need.job.id, [])
@@ -89,10 +88,10 @@ def states(project: Project, sheets: Sequence[Sheet]) -> dict[Run, tuple[str, st
         for need in sheet.needs:
             if need.variant and (need.selected or need in shown):
                 own = state(need, shown.get(need))
-                if found.get(need[:3], ("",))[0] == CURRENT and own == (MISSING, ""):
+                if found.get(need.run, ("",))[0] == CURRENT and own == (MISSING, ""):
                     own = MISSING, "they are scored, but lack another measure"
-                if found.setdefault(need[:3], own)[0] == CURRENT:
-                    found[need[:3]] = own
+                if found.setdefault(need.run, own)[0] == CURRENT:
+                    found[need.run] = own
     return found
 
 

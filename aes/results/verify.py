@@ -75,7 +75,7 @@ def verify(
         notes += ["on validation"] if column == "validation" else []
         notes += ["same weights"] if store.weights(need.job) == record.weights else []
         far += abs(new - old) > tolerance
-        lines.append([*need[:3], f"{old:.2f}", f"{new:.2f}", f"{new - old:+.2f}", ", ".join(notes)])
+        lines.append([*need.run, f"{old:.2f}", f"{new:.2f}", f"{new - old:+.2f}", ", ".join(notes)])
     print(tabulate(lines, ["Ratio", "Run", "Seed", "Recorded", "New", "Difference", ""], disable_numparse=True))
     print(f"Recorded on: {_trained(step for record in chosen.values() for step in record.steps)}")
     print(f"Retrained on: {_trained(step for need in chosen for step in lineage(store.path(need.job)).values())}")

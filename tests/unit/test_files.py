@@ -13,11 +13,10 @@ from PIL import Image, ImageOps
 from aes.data import listing
 from aes.data.images import Frame, open_image
 from aes.data.labels import read_items
-from aes.data.layouts import list_images
 from aes.data.sheets import as_text, read_rows
 from aes.data.splits import split
 from aes.errors import AesError
-from tests.helpers import class_folders, params, write_images
+from tests.helpers import class_folders, list_images, params, write_images
 
 EXPECTED = {"train": {"red fox": ["a/000.png", "a/001.png"], "猫": ["b c/000.png"]}}
 

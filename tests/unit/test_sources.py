@@ -13,10 +13,9 @@ from torchvision.datasets import CIFAR10, CIFAR100
 
 from aes.data.formats import cifar10, cifar100, imagenet_lt, inat2018
 from aes.data.images import Frame, read_images
-from aes.data.layouts import list_images
 from aes.data.splits import split
 from aes.errors import AesError
-from tests.helpers import class_folders, params, write_images
+from tests.helpers import class_folders, list_images, params, write_images
 from tests.unit.test_files import relative
 
 NAMES = ["ant", "bee", "cat"]

@@ -26,6 +26,7 @@ def test_it_keeps_every_number_and_its_backbone(old):
     assert "1 backbones taken over" in old.aes("upgrade")
     assert "get_argument_parser" in (old.path / "before-upgrade/workflow/rules/common.smk.old").read_text()
     assert "No results of 0.3 are left" in old.aes("upgrade")
+    assert not (old.results / "records/audit.csv").exists()
     assert old.pending() == set()
     old.snakemake("all")
     assert {name: old.drawn()[name] for name in before} == before
