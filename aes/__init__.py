@@ -7,6 +7,7 @@ _HOMES = {
     "AesClassifier": "aes.fitting.estimator",
     "AesError": "aes.errors",
     "epcg_backward": "aes.toolkit",
+    "fit": "aes.fitting.fit",
     "fit_scaf": "aes.toolkit",
     "load_model": "aes.fitting.model",
     "make_head": "aes.toolkit",

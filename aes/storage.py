@@ -45,16 +45,24 @@ def write_text(path: Path, text: str) -> None:
 
 def save(path: Path, tensors: Mapping[str, Any], **notes: Any) -> None:
     """Write NumPy arrays or torch tensors, and notes that JSON can hold. The note `digest` names the tensors."""
-    arrays = {
-        name: np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, order="C")
-        for name, value in tensors.items()
-    }
-    notes = {"format": FORMAT, **notes, "digest": _digest(sorted(arrays.items()))}
+    arrays = _arrays(tensors)
+    notes = {"format": FORMAT, **notes, "digest": digest_of(arrays)}
     with atomic(path) as partial:
         partial.touch()
         mode = partial.stat().st_mode  # safetensors writes for the owner alone
         save_file(arrays, partial, {"aes": json.dumps(notes | {"checksum": _checksum(notes)})})
         partial.chmod(mode)
+
+
+def _arrays(tensors: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    return {
+        name: np.asarray(value.detach().cpu() if hasattr(value, "detach") else value, order="C")
+        for name, value in tensors.items()
+    }
+
+
+def digest_of(tensors: Mapping[str, Any]) -> str:
+    return _digest(sorted(_arrays(tensors).items()))
 
 
 def _digest(arrays: Iterable[tuple[str, np.ndarray]]) -> str:

@@ -22,9 +22,14 @@ PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, 
 
 
 def frozen(model: M, device: torch.device) -> M:
-    """A copy for inference, channels-last, with batch norm folded into the convolution before it."""
+    """A copy for inference, channels-last, with batch norm folded into the convolution before it.
+
+    On a CPU, a part with a method `for_cpu` may rearrange itself.
+    """
     model = deepcopy(model).eval().requires_grad_(False)
     for block in list(model.modules()):
+        if device.type == "cpu" and hasattr(block, "for_cpu"):
+            block.for_cpu()  # type: ignore[operator]
         if isinstance(block, nn.Sequential):
             for index, (conv, norm) in enumerate(zip(list(block), list(block)[1:], strict=False)):
                 if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:  # subclasses may pad or activate too

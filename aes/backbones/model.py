@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from aes.backbones.optimiser import AdamW, Optimiser
+from aes.config import Training
+from aes.data.pictures import Files, Pictures, pixels
 from aes.data.views import Labelled, View
 
+SAMPLE = 1024  # files that the channel statistics are measured on
 
-def build_network(name: str, width: int, **form: bool) -> tuple[nn.Sequential, int]:
+
+def build_network(name: str, width: int, /, **form: Any) -> tuple[nn.Sequential, int]:
     """Import by name, so that a checkpoint's key covers its own network's source and no other's."""
     return import_module(f"aes.backbones.{name}").build(width, **form)
 
@@ -45,10 +51,18 @@ class Model(nn.Module):
 
     fixed_shapes = True  # False if the data decide the shapes inside `loss`, which rules out CUDA graphs
     views: Sequence[View] = (View(),)  # what each step is given
+    unsaved = 0  # seconds of training that may pass without a save, if saving is slow
 
     def __init__(self) -> None:
         super().__init__()
         self.standardise = Standardise()
+
+    def prepare(self, images: Pictures, labels: Tensor, device: torch.device) -> None:
+        """Take from the training set whatever the first step needs."""
+        self.standardise.fit(pixels(images[:: len(images) // SAMPLE + 1]) if isinstance(images, Files) else images)
+
+    def optimiser(self, recipe: Training, device: torch.device) -> Optimiser | AdamW:
+        return Optimiser(self, recipe, device)
 
     def start_epoch(self, epoch: int) -> None:
         """Update, in place, whatever depends on the epoch, counted from 0."""
@@ -61,9 +75,11 @@ class Model(nn.Module):
 class Classifier(Model):
     """A network and a linear layer, trained with cross-entropy (Algorithm 1, lines 2 to 9)."""
 
-    def __init__(self, network: str, width: int, classes: int) -> None:
+    def __init__(self, network: str, width: int, classes: int, **form: Any) -> None:
+        """`form` is whatever else the network's `build` takes."""
         super().__init__()
-        self.network, features = build_network(network, width)
+        self.form = form
+        self.network, features = build_network(network, width, **form)
         self.linear = nn.Linear(features, classes)
 
     def features(self, images: Tensor) -> Tensor:

@@ -1,5 +1,8 @@
 """The backbone's objective: cross-entropy that may allow for the class prior, on images that may be mixed."""
 
+from importlib import import_module
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -15,11 +18,12 @@ class PriorAware(Classifier):
 
     priors: Tensor  # of the batch's images, and of their partners
 
-    def __init__(self, recipe: Recipe, objective: Objective, counts: Tensor) -> None:
-        super().__init__(recipe.network, recipe.width, len(counts))
-        self.objective = objective
-        self.views = (View(), View(balance=objective.mixing_balance)) if objective.mixing else (View(),)
-        sizes = torch.stack([counts.float(), counts.float() ** (1 - objective.mixing_balance)])
+    def __init__(self, recipe: Recipe, objective: Objective, counts: Tensor, **form: Any) -> None:
+        super().__init__(recipe.network, recipe.width, len(counts), **form)
+        self.objective, first = objective, View(balance=objective.balance or None)
+        self.views = (first, View(balance=objective.mixing_balance)) if objective.mixing else (first,)
+        drawn = [counts.float() ** (1 - balance) for balance in (objective.balance, objective.mixing_balance)]
+        sizes = torch.stack(drawn)
         self.register_buffer("priors", sizes / sizes.sum(1, keepdim=True), persistent=False)
 
     def loss(self, images: Tensor, labels: Tensor, progress: Tensor, *more: Labelled) -> Tensor:
@@ -31,3 +35,9 @@ class PriorAware(Classifier):
             images, prior = partner.images.lerp(images, mask), self.priors[1].lerp(prior, mask.mean())
             targets = mixed_targets(labels, partner.labels, mask.mean(), len(prior))
         return F.cross_entropy(self(images).float() + s.prior * prior.log(), targets)
+
+
+def build_backbone(recipe: Recipe, objective: Objective, counts: Tensor, **form: Any) -> PriorAware:
+    """A network's module may set MODEL to a subclass that knows how to train it."""
+    kind = getattr(import_module(f"aes.backbones.{recipe.network}"), "MODEL", PriorAware)
+    return kind(recipe, objective, counts, **form)

@@ -1,4 +1,6 @@
-"""Stage 1's optimiser: SGD, with Muon (Jordan et al., 2024) on the inner convolutions if the recipe asks for it."""
+"""Stage 1's optimisers: SGD, with Muon (Jordan et al., 2024) on the inner convolutions if asked for; and AdamW."""
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +10,7 @@ from aes.device import autocast
 
 QUINTIC = 3.4445, -4.7750, 2.0315  # Muon's Newton-Schulz coefficients
 ITERATIONS = 4
+LONGEST = 1  # gradient that AdamW is given
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
@@ -46,3 +49,31 @@ class Optimiser:
                 with autocast(weight.device, recipe.precision):
                     update = orthogonalise(direction.flatten(1))
                 weight.mul_(1 - rate * recipe.muon_decay).addcmul_(update.view_as(weight).float(), rate, value=-1)
+
+
+class AdamW:
+    """For a pretrained network. Each parameter has its own share of the `rate`; the state is in `velocities`."""
+
+    def __init__(
+        self, model: nn.Module, shares: Mapping[Tensor, float], recipe: Training, device: torch.device
+    ) -> None:
+        trained = {name: value for name, value in model.named_parameters() if value.requires_grad}
+        self.rate, self.parameters = torch.zeros(()), list(trained.values())
+        self.velocities: dict[str, Tensor] = {}
+        groups = [
+            {"params": [value for value in self.parameters if shares[value] == share], "share": share}
+            for share in sorted({shares[value] for value in self.parameters})
+        ]
+        self.adam = torch.optim.AdamW(
+            groups, betas=(recipe.momentum, 0.999), weight_decay=recipe.weight_decay, fused=True
+        )
+        for name, value in trained.items():
+            state = {key: torch.zeros_like(value) for key in ("exp_avg", "exp_avg_sq")}
+            self.adam.state[value] = state = state | {"step": torch.zeros((), device=device)}
+            self.velocities |= {f"{name}.{key}": tensor for key, tensor in state.items()}
+
+    def step(self) -> None:
+        nn.utils.clip_grad_norm_(self.parameters, LONGEST)
+        for group in self.adam.param_groups:
+            group["lr"] = self.rate.item() * group["share"]
+        self.adam.step()

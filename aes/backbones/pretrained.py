@@ -1,20 +1,24 @@
-"""A frozen timm model, with its own preprocessing."""
+"""A pretrained timm model, with its own preprocessing."""
 
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import huggingface_hub
+import numpy as np
 import timm
 import torch
+from PIL import Image
 from timm.data import resolve_model_data_config
-from timm.models import PretrainedCfg, load_model_config_from_hf, load_state_dict, parse_model_name
+from timm.layers import PatchEmbed
+from timm.models import PretrainedCfg, VisionTransformer, load_model_config_from_hf, load_state_dict, parse_model_name
 from torch import Tensor, nn
 
 from aes.backbones.model import Standardise
 from aes.data.images import Frame
 from aes.errors import AesError
+from aes.kernels.transformer import rearrange
 
 PATIENCE = 10  # seconds for the hub's first answer
 
@@ -27,7 +31,7 @@ class Blueprint(NamedTuple):
 
 
 class Encoder(nn.Module):
-    """Takes images in [0, 1], already cut by `frame`, and gives their pooled features."""
+    """Takes images in [0, 1], already cut by `frame`, and gives their pooled features. It resizes other squares."""
 
     def __init__(
         self, name: str, size: int = 0, weights: Path | bool = True, blueprint: Blueprint | None = None
@@ -50,7 +54,34 @@ class Encoder(nn.Module):
         self.standardise.mean[:, 0, 0], self.standardise.std[:, 0, 0] = map(torch.tensor, (data["mean"], data["std"]))
 
     def forward(self, images: Tensor) -> Tensor:
+        if images.shape[-1] != self.frame.size:
+            mixing = images.new_tensor(_resampling(images.shape[-1], self.frame.size))
+            images = mixing @ images @ mixing.T
         return self.network(self.standardise(images))
+
+    def for_cpu(self) -> None:
+        rearrange(self.network)
+
+    @property
+    def patch(self) -> int | None:
+        """The side of a plain vision transformer's patches."""
+        embedding = self.network.patch_embed if type(self.network) is VisionTransformer else None
+        return embedding.patch_size[0] if type(embedding) is PatchEmbed else None
+
+    @torch.no_grad()
+    def width(self) -> int:
+        """Its number of features. This runs it, and so shows whether it takes its size."""
+        try:
+            return self(self.standardise.mean.expand(1, 3, self.frame.size, self.frame.size)).shape[1]
+        except (RuntimeError, AssertionError, ValueError) as error:
+            message = f"{self.name} does not take {self.frame.size} pixels ({_cause(error)}). Try another size."
+            raise AesError(message) from error
+
+
+@cache
+def _resampling(old: int, new: int) -> np.ndarray:
+    """Pillow's bicubic resizing as a matrix [new, old], which gives the same pixels on any device and in ONNX."""
+    return np.array(Image.fromarray(np.eye(old, dtype=np.float32)).resize((old, new), Image.Resampling.BICUBIC))
 
 
 def native_size(name: str) -> int:

@@ -15,12 +15,11 @@ from tqdm import tqdm
 
 from aes import storage
 from aes.backbones.model import Model
-from aes.backbones.optimiser import Optimiser
 from aes.backbones.parallel import mean_over_processes, place, shared_loss
 from aes.config import Augment, Training
 from aes.data.augment import augment
 from aes.data.batches import stream_seed
-from aes.data.pictures import Files, Pictures, pixels
+from aes.data.pictures import Pictures
 from aes.data.views import Feed, Labelled
 from aes.device import GraphedStep, autocast, device_name
 from aes.errors import AesError
@@ -28,7 +27,6 @@ from aes.errors import AesError
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=Model)
-SAMPLE = 1024  # files that the channel statistics are measured on
 SMALLEST = 8  # pixels a side, below which a network has nothing left to pool
 UNSAVED = {"cpu": 0, "cuda": 30}  # seconds of training; on a GPU, saving can take longer than an epoch
 
@@ -62,9 +60,9 @@ def train(
     model, (rank, processes) = build(), place()
     if min(recipe.batch_size, len(images)) < 2 * processes:
         raise AesError(f"Each of {processes} processes needs two images of a batch. Raise batch_size.")
-    model.standardise.fit(pixels(images[:: len(images) // SAMPLE + 1]) if isinstance(images, Files) else images)
+    model.prepare(images, labels, device)
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser, total = Optimiser(model, recipe, device), torch.zeros((), device=device)
+    optimiser, total = model.optimiser(recipe, device), torch.zeros((), device=device)
     weights, averaged = model.state_dict(), round(recipe.average * recipe.epochs)
     means = {name: torch.zeros_like(value) for name, value in weights.items() if averaged and value.is_floating_point()}
     parts = {"model": weights, "momentum": optimiser.velocities, "mean": means}
@@ -86,7 +84,7 @@ def train(
 
     graphed = model.fixed_shapes and processes == 1
     launches = {s: GraphedStep(partial(step, s)) if graphed else partial(step, s) for s in recipe.scales}
-    steps, saved = math.ceil(len(images) / recipe.batch_size), seconds
+    steps, saved = min(math.ceil(len(images) / recipe.batch_size), recipe.steps or len(images)), seconds
     bar = tqdm(
         desc="Stage 1", total=recipe.epochs * steps, initial=len(losses) * steps, mininterval=2, delay=2 + 1e9 * rank
     )
@@ -97,7 +95,7 @@ def train(
             progress = torch.tensor(epoch / recipe.epochs, device=device)
             model.start_epoch(epoch)
             total.zero_()
-            for index, batch in enumerate(feed.epoch(recipe.batch_size, "stage1", recipe.seed, epoch)):
+            for index, batch in enumerate(feed.epoch(recipe.batch_size, "stage1", recipe.seed, epoch, steps=steps)):
                 optimiser.rate.fill_(learning_rate(recipe, epoch + (index + 0.5) / steps))
                 launch(progress, *batch)
                 bar.update()
@@ -111,7 +109,7 @@ def train(
             bar.set_postfix(epoch=epoch + 1, loss=losses[-1], refresh=False)
             if rank == 0:
                 log.info("epoch %d of %d: loss %.4f", epoch + 1, recipe.epochs, losses[-1])
-                if resume and seconds - saved >= UNSAVED[device.type]:
+                if resume and seconds - saved >= max(UNSAVED[device.type], model.unsaved):
                     storage.save(resume, state, losses=losses, seconds=seconds)
                     saved = seconds
     model.load_state_dict(means, strict=False)

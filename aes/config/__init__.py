@@ -3,7 +3,7 @@
 from aes.config.base import Choice, Precision, Settings
 from aes.config.methods import Comparison, MethodRecipe, Tlc, TlcData
 from aes.config.params import Benchmark, Params
-from aes.config.stage1 import Augment, Features, Objective, Pretrained, Recipe, Split, Training
+from aes.config.stage1 import Augment, Features, Objective, Pretrained, Recipe, Split, Training, Tuning
 from aes.config.stage2 import AesPlus, Ars, HeadChoice, Run, Scaf
 
 __all__ = [
@@ -28,4 +28,5 @@ __all__ = [
     "Tlc",
     "TlcData",
     "Training",
+    "Tuning",
 ]

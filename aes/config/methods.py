@@ -2,10 +2,19 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from aes.config.base import Count, Distinct, Momentum, Names, NonNegative, Positive, Ratios, Settings, Share, Whole
 from aes.config.stage1 import Augment, Network, Policy, Recipe, Training
+
+
+def _from_scratch(recipe: Recipe) -> Recipe:
+    if recipe.network == "tuned":
+        raise ValueError("should name a network to train from scratch: only stage1 can tune a pretrained one")
+    return recipe
+
+
+FromScratch = Annotated[Recipe, AfterValidator(_from_scratch)]
 
 
 class Tlc(Settings):
@@ -30,7 +39,7 @@ class TlcData(Settings):
 class TlcMethod(Settings):
     ratios: Ratios
     augment: Augment
-    recipe: Recipe
+    recipe: FromScratch
     settings: TlcData
 
 
@@ -45,7 +54,7 @@ class Extras(Settings):
 class MethodRecipe(Settings):
     """A comparison method's published recipe."""
 
-    recipe: Recipe
+    recipe: FromScratch
     later: Training | None = None  # its second stage
     augment: Extras = Extras()
     settings: dict[str, Whole | float | tuple[float, ...]] = Field(default_factory=dict)

@@ -63,16 +63,22 @@ class Benchmark(Settings):
     def _one_backbone(self) -> Self:
         if not (self.stage1 or self.pretrained.model):
             raise ValueError("needs stage1 or pretrained.model")
-        if sum(map(bool, (self.checkpoint, self.pretrained.model, self.experts > 1))) > 1:
-            raise ValueError("can have only one of checkpoint, pretrained.model and several experts")
+        if self.tuned and not self.pretrained.model:
+            raise ValueError("needs pretrained.model, since stage1.network is tuned")
+        if sum(map(bool, (self.checkpoint, not self.recipe, self.experts > 1))) > 1:
+            raise ValueError("can have only one of checkpoint, a frozen pretrained.model and several experts")
         if self.checkpoint and len(self.ratios) > 1 and "{ratio}" not in self.checkpoint:
             raise ValueError("checkpoint needs {ratio} in its path: one backbone has seen another ratio's validation")
         return self
 
     @property
+    def tuned(self) -> bool:
+        return self.stage1 is not None and self.stage1.network == "tuned"
+
+    @property
     def recipe(self) -> Recipe | None:
-        """Stage 1's, unless a pretrained model takes its place."""
-        return None if self.pretrained.model else self.stage1
+        """Stage 1's, unless a frozen pretrained model takes its place."""
+        return None if self.pretrained.model and not self.tuned else self.stage1
 
 
 class Params(Settings):

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from aes.config.base import Count, Momentum, NonNegative, Positive, Precision, Settings, Share, Text, Whole
 
 Network = Literal["resnet9", "resnet9plus", "resnet32", "resnet34", "resnet50"]
-Policy = Literal["none", "trivial", "auto", "colour"]
+Policy = Literal["none", "trivial", "auto", "colour", "gentle"]
 Part = Annotated[Share, Field(gt=0)]
 
 
@@ -34,6 +34,7 @@ class Training(Settings):
     """How the Stage 1 loop trains a model."""
 
     epochs: Count
+    steps: Whole = 0  # in an epoch, if fewer than the images would fill
     batch_size: Annotated[Count, Field(ge=2)]
     lr: Positive
     momentum: Annotated[Momentum, Field(gt=0)] = 0.9
@@ -52,14 +53,26 @@ class Training(Settings):
     seed: Whole = 0
 
 
+class Tuning(Settings):
+    """How a pretrained network's layers learn. The last has the recipe's `lr`."""
+
+    frozen: Momentum = 0.35  # the share of them, from the first, that stay as they are
+    first_rate: Part = 0.15  # the first's rate as a share of the last's; those between follow a geometric series
+    tokens: Part = 1  # the share of a vision transformer's patches that each step sees
+    classifier_lr: Positive = 0.006
+
+
 class Recipe(Training):
     """A network and its training."""
 
-    network: Network
-    width: Count
+    network: Literal[Network, "tuned"]
+    width: Whole = 0
+    tuning: Tuning = Tuning()
 
     @model_validator(mode="after")
     def _wide_enough(self) -> Self:
+        if self.network != "tuned" and not self.width:
+            raise ValueError(f"{self.network} needs a width")
         # PyTorch's CPU kernel for a strided 1x1 convolution crashes on fewer channels than a vector register holds.
         if self.network == "resnet34" and self.width < 16:
             raise ValueError("resnet34 needs a width of 16 or more")
@@ -70,6 +83,7 @@ class Objective(Settings):
     """The backbone's loss. By default it is plain cross-entropy."""
 
     prior: NonNegative = 0
+    balance: Share = 0
     mixing: Share = 0
     mixing_balance: Share = 0.5
     mixing_until: Share = 0.95

@@ -153,4 +153,5 @@ class Run(Settings):
     batch_size: int
     momentum: float
     seed: int
+    steps: int = 0  # in an epoch, if fewer than the samples would fill
     snapshots: bool = False  # keep every epoch's weights

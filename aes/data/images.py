@@ -53,7 +53,15 @@ class Frame:
         return self(self.open(path, ceil(2 * self.size / self.centre)))
 
     def open(self, path: str, least: int) -> Image.Image:
-        return open_image(path, least)
+        return open_image(path, least, self.narrowed)
+
+    def narrowed(self, image: Image.Image) -> Image.Image:
+        """In eight bits."""
+        return _by_convention(image)
+
+    def scaled(self, values: np.ndarray) -> Image.Image:
+        """Likewise, from numbers."""
+        return eight_bit(values, 0, usual_white(np.nanmax(values)))
 
 
 @contextmanager
@@ -87,10 +95,8 @@ def eight_bit(values: np.ndarray, black: float, white: float) -> Image.Image:
     return Image.fromarray(scaled.round().astype(np.uint8))
 
 
-def usual_white(image: Image.Image, peak: float) -> float:
+def usual_white(peak: float) -> float:
     """White by convention, for a deep image on its own. Filtering may have taken its peak somewhat past that."""
-    if image.mode.startswith("I;16"):
-        return 65535
     return next((white for white in (1, 255, 65535) if peak <= OVERSHOOT * white), peak)
 
 
@@ -98,7 +104,7 @@ def _by_convention(image: Image.Image) -> Image.Image:
     if not is_deep(image):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32))
-    return eight_bit(values, 0, usual_white(image, values.max()))
+    return eight_bit(values, 0, 65535 if image.mode.startswith("I;16") else usual_white(values.max()))
 
 
 def open_image(
@@ -108,13 +114,18 @@ def open_image(
     with opened(path) as file:
         if least:
             file.draft(None, (least, least))
-        image = narrowed(file)
-        file.load()  # a TIFF turns itself here, and drops its tag
-        if (orientation := tags(file).get(ExifTags.Base.Orientation, 1)) in TURNS:
-            image = image.transpose(TURNS[orientation])
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        return image.convert("RGB")
+        return upright(file, narrowed)
+
+
+def upright(file: Image.Image, narrowed: Callable[[Image.Image], Image.Image]) -> Image.Image:
+    """As its orientation tag asks, and in RGB over white."""
+    image = narrowed(file)
+    file.load()  # a TIFF turns itself here, and drops its tag
+    if (orientation := tags(file).get(ExifTags.Base.Orientation, 1)) in TURNS:
+        image = image.transpose(TURNS[orientation])
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
 
 
 def tags(image: Image.Image) -> Image.Exif:

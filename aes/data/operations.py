@@ -1,7 +1,7 @@
 """The edits that augmentation policies are made of, for a whole batch with an amount for each image.
 
 Each takes uint8 images [N, 3, S, S] and amounts [N]. Names and meanings are torchvision's, but a translation is a
-share of the side.
+share of the side. Tilt is a smooth Rotate that repeats the border.
 """
 
 from collections.abc import Callable
@@ -62,6 +62,9 @@ OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "AutoContrast": lambda images, _: TF.autocontrast(images),
     "Equalize": lambda images, _: TF.equalize(images),
     "Invert": lambda images, _: ~images,
+    "Tilt": lambda images, degrees: (
+        warp(images.float(), rotation(degrees.deg2rad()), "bilinear", "border").round_().byte()
+    ),
 }
 
 

@@ -1,4 +1,4 @@
-"""Resized crops, TrivialAugment, AutoAugment, colour jitter and cutout, for many images at once on any device."""
+"""Resized crops, policies such as TrivialAugment, and cutout, for many images at once on any device."""
 
 from functools import cache
 
@@ -13,6 +13,7 @@ NAMES = list(OPERATIONS)
 SKIP = len(NAMES)
 DRAWS = 4, 10, 2  # uniform numbers per image: for the crop, the policy and the cutout
 JITTER = {"Brightness": 0.4, "Contrast": 0.4, "Color": 0.4, "Hue": 0.1}  # SimCLR's
+GENTLE = {"Tilt": 15, "Brightness": 0.3}
 Edits = list[tuple[Tensor, Tensor]]  # in order: each image's index into NAMES, or SKIP, and its amount
 
 
@@ -32,7 +33,9 @@ def _strongest(shear: float, shift: float, degrees: float, tone: float, bits: in
 
 def trivial(draws: Tensor, size: int) -> Edits:
     """One operation or none, at any level (Müller and Hutter, 2021: the wide ranges)."""
-    choices = torch.tensor([SKIP, *(index for index, name in enumerate(NAMES) if name not in ("Hue", "Invert"))])
+    choices = torch.tensor(
+        [SKIP, *(index for index, name in enumerate(NAMES) if name not in ("Hue", "Invert", "Tilt"))]
+    )
     operations = choices[(draws[:, 0] * len(choices)).long()]
     return [(operations, _amounts(operations, draws[:, 1], draws[:, 2], _strongest(0.99, 32 / size, 135, 0.99, 2)))]
 
@@ -61,7 +64,15 @@ def colour(draws: Tensor, size: int) -> Edits:
     return [*zip(operations.T, amounts.T, strict=True), grey]
 
 
-POLICIES = {"trivial": trivial, "auto": auto, "colour": colour}
+def gentle(draws: Tensor, size: int) -> Edits:
+    """Only what leaves a sign, a letter or a colour in its class."""
+    return [
+        (torch.full((len(draws),), NAMES.index(name)), most * (2 * own - 1))
+        for (name, most), own in zip(GENTLE.items(), draws.T, strict=False)
+    ]
+
+
+POLICIES = {"trivial": trivial, "auto": auto, "colour": colour, "gentle": gentle}
 
 
 def edited(images: Tensor, operations: Tensor, amounts: Tensor) -> Tensor:

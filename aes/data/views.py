@@ -49,10 +49,10 @@ class Feed:
         self.rank, self.processes = rank, processes
         self.settings = [augmentation.model_copy(update=dict(view.changes)) for view in views]
 
-    def epoch(self, batch_size: int, *names: object) -> Iterator[list[Tensor]]:
+    def epoch(self, batch_size: int, *names: object, steps: int | None = None) -> Iterator[list[Tensor]]:
         """For each step, every view's uint8 pixels, labels and draws for `augment`, in one flat list."""
         generator = stream(*names)
-        order = shuffled_batches(len(self.labels), batch_size, generator)
+        order = shuffled_batches(len(self.labels), batch_size, generator)[:steps]
         draws = [torch.rand(*order.shape, DRAWS, generator=generator) for _ in self.views]
         drawn: dict[float | None, Tensor] = {None: order}
         for balance in dict.fromkeys(view.balance for view in self.views if view.balance is not None):

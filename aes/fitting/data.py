@@ -8,11 +8,11 @@ import numpy as np
 
 from aes.data.labels import listing_of, read_items
 from aes.data.layouts import list_any
-from aes.data.listing import PARTS, Listing, check_classes, class_name, class_order, some, trainable
+from aes.data.listing import PARTS, Listing, class_name, class_order, some, trainable
 from aes.errors import AesError
 from aes.fitting.embeddings import EMBEDDINGS, read_embeddings
 from aes.fitting.hints import natural_order
-from aes.fitting.samples import Samples
+from aes.fitting.samples import Samples, scored_classes
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +36,16 @@ def training_samples(data: Path, root: Path | None, group: str | None, **given: 
     return _samples(listing, groups, classes)
 
 
-def samples_to_score(data: Path, root: Path | None, group: str | None, classes: Sequence[str]) -> Samples:
-    """The test set of `data`, or all of it if it is not split."""
+def samples_to_score(data: Path, root: Path | None, group: str | None, classes: Sequence[str], others: bool) -> Samples:
+    """The test set of `data`, or all of it if it is not split. If `others` may be there, they follow the `classes`."""
     if data.suffix.lower() in EMBEDDINGS:
-        samples = read_embeddings(data, group, classes)
+        samples = read_embeddings(data, group, classes, others)
         if len(parts := set(samples.parts)) > 1 and "test" not in parts:
             raise AesError(f"{data} is split, and has no test rows.")
         return samples[samples.parts == "test"] if "test" in parts else samples
     listing, groups = _listed(data, root, group)
     test = {name: paths for name, paths in _only_part(listing, "test", data).items() if paths}
-    check_classes(set(classes), test, data)
-    return _samples({"test": test}, groups, classes)
+    return _samples({"test": test}, groups, scored_classes(classes, test, others, data))
 
 
 def _listed(data: Path, root: Path | None, group: str | None) -> tuple[Listing, dict[str, str]]:

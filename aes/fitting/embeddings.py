@@ -8,7 +8,7 @@ import numpy as np
 
 from aes.data.listing import NO_VALUE, PARTS, check_classes, check_spellings, class_order, label_of, some
 from aes.errors import AesError
-from aes.fitting.samples import Samples, fingerprints
+from aes.fitting.samples import Samples, fingerprints, scored_classes
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +76,10 @@ def texts(values: np.ndarray) -> list[str]:
     return [v.decode(errors="backslashreplace") if isinstance(v, bytes) else str(v) for v in values.tolist()]
 
 
-def read_embeddings(file: Path, group: str | None = None, known: Sequence[str] | None = None) -> Samples:
-    """Labelled embeddings: to train on, or of the classes that a model has `known`."""
+def read_embeddings(
+    file: Path, group: str | None = None, known: Sequence[str] | None = None, others: bool = False
+) -> Samples:
+    """Labelled embeddings: to train on, or of the classes that a model has `known`, and perhaps of `others`."""
     arrays = read_arrays(file, group)
     if group and group not in arrays:
         raise AesError(f"{file} has no array {group!r}. It has {some(arrays)}.")
@@ -91,7 +93,9 @@ def read_embeddings(file: Path, group: str | None = None, known: Sequence[str] |
     parts = np.array([PARTS[part] for part in given])
     if not known:
         check_spread(features, file)
-    classes = known or sorted(set(names[parts == "train"]), key=class_order)
+    classes = (
+        scored_classes(known, names, others, file) if known else sorted(set(names[parts == "train"]), key=class_order)
+    )
     check_classes(number := {name: index for index, name in enumerate(classes)}, names, file)
     groups = ["" if name in NO_VALUE else name for name in texts(arrays.get(group, np.full(len(names), "")))]
     return Samples(

@@ -15,7 +15,7 @@ from aes.config import Run
 from aes.data.listing import check_classes
 from aes.errors import AesError
 from aes.fitting.classifier import FeatureClassifier, default_run
-from aes.fitting.crossval import Untestable, cross_validate
+from aes.fitting.crossval import Task, Untestable, cross_validate
 from aes.fitting.embeddings import check_spread, check_values
 from aes.fitting.partitions import members
 from aes.fitting.prior import Prior, prior_weights
@@ -88,10 +88,12 @@ class AesClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
 
+@torch.inference_mode(False)  # which also turns gradients on, whatever the caller's mode
 def _fitted(samples: Samples, run: Run) -> FeatureClassifier:
     def grouped(independent: bool) -> FeatureClassifier:
-        groups, val = find_groups(samples, independent).groups, samples.parts == "val"
-        return cross_validate(samples.views, samples.labels, groups, val, run, refit=not val.any()).classifier
+        task = Task(samples.views, samples.labels, find_groups(samples, independent).groups, run)
+        validated = cross_validate(task, val := samples.parts == "val")
+        return validated.classifier([validated.backbones[0][0].member if val.any() else task.member()], run)
 
     try:
         return grouped(independent=False)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from aes.data.batches import stream
 from aes.errors import AesError
+from aes.fitting.backbone import SideBySide
 from aes.fitting.model import FittedModel, load_model
 from aes.fitting.output import is_stream, new_file
 from aes.fitting.prior import Prior
@@ -32,7 +33,7 @@ class Whole(nn.Module):
     def __init__(self, model: FittedModel, prior: Tensor) -> None:
         super().__init__()
         self.classifier = model.classifier
-        self.encoder = model.backbone.encoder if model.backbone else nn.Identity()
+        self.encoder = SideBySide(model.backbone.encoders) if model.backbone else nn.Identity()
         self.mirror = bool(model.backbone and model.backbone.mirror)
         self.register_buffer("log_prior", prior.log())
 
@@ -43,10 +44,10 @@ class Whole(nn.Module):
 
 def _examples(model: FittedModel, count: int) -> Tensor:
     """Smooth random images, or embeddings spread like the training set's."""
-    generator, rescale = stream("export", count), model.classifier.rescale
+    generator, rescale = stream("export", count), model.classifier.members[0].rescale
     if model.backbone:
         return F.interpolate(
-            torch.rand(count, 3, 6, 6, generator=generator), model.backbone.encoder.frame.size, mode="bilinear"
+            torch.rand(count, 3, 6, 6, generator=generator), model.backbone.frame.size, mode="bilinear"
         )
     return rescale.centre + torch.randn(count, model.classifier.width, generator=generator) / rescale.factor
 
@@ -59,7 +60,7 @@ def export(folder: Path, *, out: Path | None, prior: Prior = "balanced", force: 
     if out.exists() and not (force and out.is_file()):
         raise AesError(f"{out} exists. Name another file with --out, or add --force to replace it.")
     model = load_model(folder)
-    if "neighbours" in model.classifier.panel.names:
+    if "neighbours" in model.classifier.members[0].panel.names:
         log.warning("A model of format 1 holds each training sample's features. Fit it again before you share it.")
     whole, name = Whole(model, model.prior(prior)).cpu().eval(), "images" if model.backbone else "features"
     if (size := sum(value.nbytes for value in whole.state_dict().values())) > MAX_BYTES:
@@ -83,7 +84,7 @@ def export(folder: Path, *, out: Path | None, prior: Prior = "balanced", force: 
         assert program is not None
         program.model.metadata_props["classes"] = json.dumps(model.classes)
         if model.backbone:
-            program.model.metadata_props["frame"] = json.dumps(asdict(model.backbone.encoder.frame))
+            program.model.metadata_props["frame"] = json.dumps(asdict(model.backbone.frame))
         for node in program.model.graph.all_nodes():
             node.metadata_props.clear()  # stack traces, with the paths of this installation
         with new_file(out) as partial:

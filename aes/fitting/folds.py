@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from aes.fitting.partitions import members
+
+FOLDS = 5
 NEVER = -1  # the fold of a sample that always trains
 STRANDED = 100  # the cost of leaving a class in one fold; an even spread is worth at most 1 a class
 
@@ -28,3 +31,30 @@ def deal(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.nd
         fold_sizes[fold] += counts.sum()
         waiting[classes] -= 1
     return chosen[groups]
+
+
+def deal_within(held: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+    """Folds of a held-out set, for the fusion alone. Its classes train elsewhere, so each group can be tested."""
+    fold = np.full(len(labels), NEVER)
+    fold[held] = deal(labels[held], groups[held], FOLDS, seed)
+    lone = held & (fold == NEVER)
+    fold[lone] = np.unique(groups[lone], return_inverse=True)[1] % FOLDS
+    return fold
+
+
+def hold_out(labels: np.ndarray, groups: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """A mask of whole groups: about a fifth of each class, or `most` of it, and one group of any class that has two.
+
+    Every class keeps some samples; and at least half, unless its groups hold other classes too.
+    """
+    totals, held = np.bincount(labels), np.zeros(len(labels), bool)
+    wanted, taken = np.minimum(totals / FOLDS, most), np.zeros(len(totals))
+    each = members(groups)
+    for index in np.random.default_rng(seed).permutation(len(each)):
+        classes, counts = np.unique_counts(labels[each[index]])
+        before, after = taken[classes], taken[classes] + counts
+        nearer = abs(after - wanted[classes]).sum() < abs(before - wanted[classes]).sum()
+        small = after.sum() <= totals[classes].sum() / 2
+        if small and (after < totals[classes]).all() and (nearer or (before == 0).mean() > 0.5):
+            held[each[index]], taken[classes] = True, after
+    return held

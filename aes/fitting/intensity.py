@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from aes.data.images import OVERSHOOT, Frame, eight_bit, is_deep, open_image, opened, read_all
+from aes.data.images import OVERSHOOT, Frame, eight_bit, is_deep, opened, read_all
 from aes.errors import AesError
 
 SAMPLE = 500  # images that the scale is measured on
@@ -27,13 +27,10 @@ class ScaledFrame(Frame):
 
     levels: Levels | None = None
 
-    def open(self, path: str, least: int) -> Image.Image:
-        return open_image(path, least, self._narrowed)
+    def narrowed(self, image: Image.Image) -> Image.Image:
+        return self.scaled(_values(image)) if has_depth(image) else image
 
-    def _narrowed(self, image: Image.Image) -> Image.Image:
-        if not has_depth(image):
-            return image
-        values = _values(image)
+    def scaled(self, values: np.ndarray) -> Image.Image:
         return eight_bit(values, *self.levels or _usual_levels(values))
 
 

@@ -23,14 +23,23 @@ def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray)
     _, cells, cell_sizes = np.unique(strata * len(groups) + groups, return_inverse=True, return_counts=True)
     rest = 1 - cell_sizes[cells] / sizes[strata]
     residuals = np.where(rest > 0, (right - means[strata]) / rest.clip(1e-9), right - mean)
+    size = effective_size(mean, residuals, weights, groups)
+    low, high = wilson(mean, size, stdtrit(max(groups.max(), 1), 0.975))
+    return 100 * low, 100 * high
+
+
+def effective_size(mean: float, residuals: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
+    """How many independent samples would give a share the variance that is seen between groups. Weights sum to one."""
     variance = np.square(np.bincount(groups, weights * residuals)).sum()
     fewest, most = 1 / np.square(np.bincount(groups, weights)).sum(), 1 / np.square(weights).sum()
-    size = np.clip(mean * (1 - mean) / variance, fewest, most) if variance > 1e-20 else fewest
-    spread = stdtrit(max(groups.max(), 1), 0.975) ** 2 / size
-    centre, half = mean + spread / 2, np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
-    return max(0.0, float(100 * (centre - half) / (1 + spread))), min(
-        100.0, float(100 * (centre + half) / (1 + spread))
-    )
+    return np.clip(mean * (1 - mean) / variance, fewest, most) if variance > 1e-20 else fewest
+
+
+def wilson(share: float, size: float, errors: float) -> tuple[float, float]:
+    """The interval of so many standard errors around a share of `size` independent samples."""
+    spread = errors**2 / size
+    centre, half = share + spread / 2, np.sqrt(spread * max(share * (1 - share), 0) + spread**2 / 4)
+    return max(0.0, float((centre - half) / (1 + spread))), min(1.0, float((centre + half) / (1 + spread)))
 
 
 def calibration_interval(confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tuple[float, float]:

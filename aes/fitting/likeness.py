@@ -78,6 +78,17 @@ class Space:
         """The distance of each pair of rows."""
         return np.linalg.norm(self.points[left] - self.points[right], axis=1)
 
+    def nearest(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each sample's distance to the nearest other one of its `wanted` class, and that one's row; inf if none."""
+        lengths, found = np.full(len(wanted), np.inf), np.arange(len(wanted))
+        classes = {self.labels[rows[0]]: rows for rows in members(self.labels)}
+        for rows in members(wanted):
+            others = _spaced(classes[wanted[rows[0]]], REGION) if wanted[rows[0]] in classes else rows[:0]
+            for block, each in _blocks(self.points[rows], self.points[others]) if len(others) else ():
+                each[rows[block, None] == others] = np.inf
+                lengths[rows[block]], found[rows[block]] = each.min(1), others[each.argmin(1)]
+        return lengths, found
+
     def _usual_distance(self) -> float:
         """Upper quartiles see past a burst that fills most of a class, and not yet as far as its wrong labels."""
         samples = (self.points[_spaced(rows, CLASS_SAMPLE)] for rows in self.classes)

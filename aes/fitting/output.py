@@ -1,10 +1,11 @@
 """Folders and files that appear whole, and replace nothing unasked."""
 
+import csv
 import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from logging import getLogger
@@ -12,12 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
 
+from aes.data.sheets import as_text
 from aes.errors import AesError
 from aes.storage import atomic
 
 log = getLogger(__name__)
 
-CLUTTER = ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"
+CLUTTER = ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".~lock.", "~$", "._"
+REVIEW = "review.csv"  # the user's to edit, and to keep copies of beside it
 STAGING = ".aes-partial-"
 
 
@@ -36,7 +39,8 @@ def check_folder(folder: Path, owned: tuple[str, ...], force: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise AesError(f"{folder} is a file. Name a folder.")
     found = sorted(path.name for path in folder.glob("*") if not path.name.startswith((*CLUTTER, STAGING)))
-    if foreign := [name for name in found if name not in owned]:
+    copies = [name for name in found if REVIEW in owned and name.startswith(Path(REVIEW).stem)]
+    if foreign := [name for name in found if name not in (*owned, *copies)]:
         raise AesError(f"{folder} holds {foreign[0]}, which this command does not write. Name a new folder.")
     if found and not force:
         raise AesError(f"{folder} exists. Name another folder, or add --force to replace it.")
@@ -63,6 +67,8 @@ def new_folder(folder: Path, owned: tuple[str, ...], force: bool) -> Iterator[Pa
             shutil.rmtree(abandoned)
         with TemporaryDirectory(prefix=STAGING, dir=folder) as staging:
             yield Path(staging)
+            if REVIEW in owned:
+                _keep_if_edited(folder / REVIEW)
             _exchange(Path(staging), folder, owned)
 
 
@@ -123,7 +129,7 @@ def _seal(path: Path) -> int:
 
 
 def _expendable(path: Path) -> bool:
-    """Whether it is missing, empty, or as `text_output` left it. On a disk with coarse times, it never is that."""
+    """Whether it is missing, empty, or as `_stamp` left it. On a disk with coarse times, it never is that."""
     return not (path.exists() and path.stat().st_size) or path.stat().st_mtime_ns // 1000 % 10**6 == _seal(path)
 
 
@@ -148,10 +154,26 @@ def text_output(path: Path) -> Iterator[TextIO]:
     with new_file(path) as partial:
         with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
-        sealed = (int(partial.stat().st_mtime) - 1) * 10**9 + 1000 * _seal(partial)
-        with suppress(OSError):  # some network disks refuse
-            os.utime(partial, ns=(sealed, sealed))
-        if not _expendable(path):
-            backup = next(name for n in count(1) if not (name := Path(f"{path}.{n}.bak")).exists())
-            shutil.copy2(path, backup)
-            log.warning("The earlier %s is kept as %s.", path, backup)
+        _stamp(partial)
+        _keep_if_edited(path)
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[str]], sealed: bool = False) -> None:
+    """If `sealed`, a later edit can be told."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerows(map(as_text, row) for row in rows)
+    if sealed:
+        _stamp(path)
+
+
+def _stamp(path: Path) -> None:
+    sealed = (int(path.stat().st_mtime) - 1) * 10**9 + 1000 * _seal(path)
+    with suppress(OSError):  # some network disks refuse
+        os.utime(path, ns=(sealed, sealed))
+
+
+def _keep_if_edited(path: Path) -> None:
+    if not _expendable(path):
+        backup = next(name for n in count(1) if not (name := Path(f"{path}.{n}.bak")).exists())
+        shutil.copy2(path, backup)
+        log.warning("The earlier %s may have been edited, so it is kept as %s.", path, backup)

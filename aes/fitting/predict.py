@@ -1,13 +1,15 @@
 """`aes predict`: any number of files to CSV, a block at a time."""
 
 import csv
+import io
+import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from torch import Tensor
+import torch
 from tqdm import tqdm
 
 from aes.data.folders import files_under, note_others
@@ -17,11 +19,14 @@ from aes.data.listing import is_image
 from aes.data.sheets import as_text, check_packing
 from aes.errors import AesError
 from aes.fitting.backbone import Block
+from aes.fitting.calibration import Decisions
 from aes.fitting.embeddings import EMBEDDINGS, read_arrays, texts
 from aes.fitting.model import FittedModel, load_model
 from aes.fitting.output import check_replaceable, text_output
 from aes.fitting.prior import Prior
 from aes.fusion.panels import ROWS
+
+log = logging.getLogger(__name__)
 
 LISTS = ".csv", ".tsv", ".txt"
 HEADER = "path", "label", "confidence"
@@ -35,6 +40,8 @@ def predict(
     root: Path | None = None,
     top_k: int = 1,
     prior: Prior = "balanced",
+    max_error: float | None = None,
+    sets: float | None = None,
     force: bool = False,
 ) -> None:
     """An unreadable image gets a row with no label, and an error once every other row is written."""
@@ -46,20 +53,21 @@ def predict(
     if out:
         check_replaceable(out, force)
     model = load_model(folder)
-    weights, ranks, faults = model.prior(prior), min(top_k, len(model.classes)), []
+    policy, ranks, faults = model.policy(prior, max_error, sets), min(top_k, len(model.classes)), []
+    for caveat in policy.caveats:
+        log.warning(caveat)
+    asked = {"accepted": max_error, "set": sets, "unknown": max_error or sets}
     header = [*HEADER, *(f"{name}_{rank}" for rank in range(2, ranks + 1) for name in HEADER[1:])]
+    header += [name for name, value in asked.items() if value]
     output = text_output(out) if out else nullcontext(sys.stdout)
     with output as file, tqdm(desc="Predicting", unit="image", mininterval=2, delay=2) as bar:
-        writer, done = csv.writer(file, lineterminator="\n"), 0
-        writer.writerow(header)
+        writer, done = csv.DictWriter(file, header, extrasaction="ignore", lineterminator="\n"), 0
+        writer.writeheader()
         for names, own_faults, features, _ in _blocks(model, inputs, root):
-            cells = (
-                _cells(model, model.classifier.probabilities(features, weights), ranks)
-                if features.numel()
-                else iter(())
-            )
+            outputs = model.classifier.outputs(features) if features.numel() else ()
+            cells = (row for each in outputs for row in _cells(policy(each), model.classes, ranks))
             for name, fault in zip(names, own_faults, strict=True):
-                writer.writerow([as_text(name), *([""] * 2 * ranks if fault else next(cells))])
+                writer.writerow({"path": as_text(name)} | ({"accepted": "false"} if fault else next(cells)))
             faults += list(filter(None, own_faults))
             done += len(names)
             bar.update(len(names))
@@ -69,9 +77,26 @@ def predict(
         raise AesError(f"{unreadable(faults)}\nTheir rows have no label. The other {done - len(faults):,} are written.")
 
 
-def _cells(model: FittedModel, probabilities: Tensor, ranks: int) -> Iterator[list[str]]:
-    for values, classes in zip(*(part.tolist() for part in probabilities.topk(ranks)), strict=True):
-        yield [cell for p, c in zip(values, classes, strict=True) for cell in (as_text(model.classes[c]), f"{p:.4f}")]
+def _cells(decisions: Decisions, classes: Sequence[str], ranks: int) -> Iterator[dict[str, str]]:
+    best = torch.from_numpy(decisions.probabilities).topk(ranks).indices.tolist()
+    for row, shares in enumerate(decisions.probabilities):
+        cells: dict[str, str] = {}
+        for rank, number in enumerate(best[row], 1):
+            ending = f"_{rank}" * (rank > 1)
+            cells |= {f"label{ending}": as_text(classes[number]), f"confidence{ending}": f"{shares[number]:.4f}"}
+        for name, marks in ("accepted", decisions.accepted), ("unknown", decisions.unknown):
+            if marks is not None:
+                cells[name] = "true" if marks[row] else "false"
+        if decisions.sets is not None:
+            held = sorted(decisions.sets[row].nonzero()[0], key=lambda number: -shares[number])
+            cells["set"] = as_text(_joined(classes[number] for number in held))
+        yield cells
+
+
+def _joined(names: Iterable[str]) -> str:
+    """By bars. A name that holds one is quoted, as in any CSV."""
+    csv.writer(text := io.StringIO(), delimiter="|", lineterminator="").writerow(names)
+    return text.getvalue()
 
 
 def _blocks(model: FittedModel, inputs: Sequence[str], root: Path | None) -> Iterator[Block]:

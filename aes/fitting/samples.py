@@ -1,16 +1,19 @@
 """Labelled images or embeddings, a row each."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from aes.data.catalogue import fingerprint
+from aes.data.listing import some
+from aes.errors import AesError
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Images have no `features`, `prints` or `times` until a backbone has read them."""
+    """Images have no `features` or `prints` until a backbone has read them."""
 
     classes: list[str]
     labels: np.ndarray
@@ -36,6 +39,11 @@ class Samples:
         return self.rows is None
 
     @property
+    def files(self) -> list[str]:
+        assert self.paths is not None
+        return self.paths.tolist()
+
+    @property
     def views(self) -> np.ndarray:
         assert self.features is not None
         return self.features
@@ -56,3 +64,14 @@ class Samples:
 def fingerprints(values: np.ndarray) -> np.ndarray:
     """Sixteen bytes for each image or embedding."""
     return np.array(list(map(fingerprint, values)), "V16")
+
+
+def scored_classes(known: Sequence[str], named: Iterable[str], others: bool, source: object) -> list[str]:
+    """A model's classes, and after them the rest of those `named`, if `others` are allowed."""
+    rest = sorted(set(named) - set(known))
+    if rest and not others:
+        raise AesError(
+            f"{source} has classes that the model does not know: {some(rest)}. "
+            "Mend their names, or add --unknown to measure how many of their samples it marks."
+        )
+    return [*known, *rest]

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aes.heads.cache import Cache
+from aes.kernels.dense import linear
 
 LENGTH = 10  # of a feature vector, about that of the backbones for which the heads' rates are set
 LOGITS = 2**24  # at a time
@@ -30,10 +31,12 @@ class Rescale(nn.Module):
 
 
 @torch.enable_grad()
-def logistic_regression(features: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+def logistic_regression(
+    features: Tensor, labels: Tensor, classes: int, iterations: int = ITERATIONS
+) -> tuple[Tensor, Tensor]:
     """The weight [K, D] and bias [K], with a standard normal prior on each weight (scikit-learn's C = 1)."""
     weight, bias = (features.new_zeros(shape).requires_grad_() for shape in ((classes, features.shape[1]), classes))
-    optimiser = torch.optim.LBFGS([weight, bias], max_iter=ITERATIONS, history_size=10, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS([weight, bias], max_iter=iterations, history_size=10, line_search_fn="strong_wolfe")
     rows = max(1, LOGITS // classes)
 
     def objective() -> Tensor:
@@ -41,7 +44,7 @@ def logistic_regression(features: Tensor, labels: Tensor, classes: int) -> tuple
         total = features.new_zeros(())
         for x, y in zip(features.split(rows), labels.split(rows), strict=True):
             penalty = weight.square().sum() / 2 * len(y) / len(labels)
-            loss = (F.cross_entropy(F.linear(x, weight, bias), y, reduction="sum") + penalty) / len(labels)
+            loss = (F.cross_entropy(linear(x, weight, bias), y, reduction="sum") + penalty) / len(labels)
             loss.backward()
             total += loss.detach()
         return total
@@ -50,9 +53,11 @@ def logistic_regression(features: Tensor, labels: Tensor, classes: int) -> tuple
     return weight.detach(), bias.detach()
 
 
-def probed(train: Tensor, labels: Tensor, val: Tensor, val_labels: Tensor) -> tuple[Rescale, Cache]:
+def probed(
+    train: Tensor, labels: Tensor, val: Tensor, val_labels: Tensor, *, iterations: int = ITERATIONS
+) -> tuple[Rescale, Cache]:
     """From raw features [V, N, D]. Their views also serve as Stage 2's augmented ones."""
     rescale = Rescale(train.shape[-1]).fit(train)
     train = rescale(train)
-    weight, bias = logistic_regression(train.mean(0), labels, int(labels.max()) + 1)
+    weight, bias = logistic_regression(train.mean(0), labels, int(labels.max()) + 1, iterations)
     return rescale, Cache(train, train, labels, rescale(val), val_labels, weight, bias)

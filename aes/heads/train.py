@@ -41,7 +41,7 @@ def epoch_batches(cache: Cache, run: Run, epoch: int, views: int) -> Tensor:
     """Rows of the flattened augmented features, [steps, views, B]. A sample's views differ if enough are cached."""
     cached, samples, _ = cache.augmented.shape
     generator = stream("stage2", run.seed, epoch)
-    batches = shuffled_batches(samples, run.batch_size, generator)
+    batches = shuffled_batches(samples, run.batch_size, generator)[: run.steps or None]
     first = torch.randint(cached, batches.shape, generator=generator)
     return (first[:, None] + torch.arange(views)[:, None]) % cached * samples + batches[:, None]
 
@@ -69,7 +69,7 @@ def train_runs(runs: Sequence[Run], cache: Cache) -> Iterator[tuple[int, Trained
     """Yield each run's index and result. Runs with one schedule share sweeps, which changes only their rounding."""
     schedules = defaultdict(list)
     for index, run in enumerate(runs):
-        schedules[run.epochs, run.batch_size, run.momentum, run.adapter_width].append(index)
+        schedules[run.epochs, run.steps, run.batch_size, run.momentum, run.adapter_width].append(index)
     size = max(1, SWEEP_WEIGHTS // cache.weight.numel())
     for indices in schedules.values():
         for start in range(0, len(indices), size):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aes.config import Params, Run
+from aes.config import Params, Pretrained, Run
 from aes.data.formats import module_of
 from aes.errors import AesError
 from aes.heads.runs import fusion_rule, run_plugins
@@ -62,7 +62,14 @@ class Graph:
         if path := b.checkpoint.replace("{ratio}", self.name):
             inputs["checkpoint"] = self.inputs.weights(path, f"checkpoint {Path(path).name} at ratio {self.name}")
         spec = {"recipe": recipe, "objective": b.objective, "augment": b.augment}
+        if b.tuned:
+            spec["pretrained"] = Pretrained(model=b.pretrained.model, size=b.pretrained.size)
+            inputs |= self._weights(b.pretrained)
         return self.job("backbone", spec, inputs, f"aes.backbones.{recipe.network}", tag=f"seed{recipe.seed}")
+
+    def _weights(self, pretrained: Pretrained) -> Files:
+        file = pretrained.weights
+        return {"weights": self.inputs.weights(file, f"weights {Path(file).name}")} if file else {}
 
     def features(self, params: Params, expert: int, images: Job) -> Job:
         b = params.selected
@@ -70,9 +77,7 @@ class Graph:
             views = b.augment.model_copy(update={"policy": "none", "cutout": 0})
             spec = {"features": b.features, "augment": views, "precision": b.recipe.precision}
             return self.job("features", spec, self.images | {"dataset": images, "backbone": backbone}, tag=backbone.tag)
-        inputs = self.images | {"queries": images}
-        if b.pretrained.weights:
-            inputs["weights"] = self.inputs.weights(b.pretrained.weights, f"weights {Path(b.pretrained.weights).name}")
+        inputs = self.images | {"queries": images} | self._weights(b.pretrained)
         return self.job("embed", b.pretrained.model_dump(exclude={"weights"}) | {"mirror": b.features.mirror}, inputs)
 
     def entries(self, row: Resolved, runs: list[Run]) -> Iterator[Entry]:

@@ -75,6 +75,8 @@ def _backbone(record: Record) -> str:
     recipe = record.settings["backbone"]["recipe"]
     given = [note["name"] for role, note in record.inputs.items() if role.startswith("checkpoint")]
     trained = f"checkpoint {given[0]}" if given else f"{recipe['epochs']} epochs"
+    if tuned := record.settings["backbone"].get("pretrained"):
+        return f"pretrained {tuned['model']}, tuned, {trained}"
     return f"{recipe['network']} of width {recipe['width']}, {trained}"
 
 

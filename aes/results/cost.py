@@ -12,7 +12,7 @@ import torch
 from aes.analysis.clock import seconds
 from aes.backbones.extract import frozen, plain_features
 from aes.backbones.model import Model, build_network
-from aes.backbones.objective import PriorAware
+from aes.backbones.objective import build_backbone
 from aes.backbones.train import train
 from aes.data.splits import long_tailed_counts
 from aes.device import default_device, device_name
@@ -60,14 +60,16 @@ class Costs:
             torch.arange(batch) % len(counts),
         )
         build: Callable[[], Model]
+        named = job.spec.get("pretrained")
+        form = {"name": named.model, "size": named.size, "weights": False} if named else {}
         if job.step == "method":
             build = partial(build_method, job.spec["method"], brief, torch.arange(len(counts)).repeat(2))
         else:
-            build = partial(PriorAware, brief, job.spec["objective"], counts)
+            build = partial(build_backbone, brief, job.spec["objective"], counts, **form)
         times = [
             train(build, images, labels, brief, job.spec["augment"], self.device).notes["seconds"] for _ in range(2)
         ]
-        return min(times) / batch, build_network(recipe.network, recipe.width)[1]
+        return min(times) / batch, build_network(recipe.network, recipe.width, **form)[1]
 
     def _pretrained(self, job: Job) -> tuple[float, int]:
         from aes.backbones.pretrained import Encoder

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from aes.config import Objective, Recipe, Run, Split, Training
+from aes.config import Objective, Pretrained, Recipe, Run, Split, Training
 from aes.data.splits import long_tailed_counts
 from aes.pipeline.inputs import External
 from aes.pipeline.job import Job
@@ -24,6 +24,8 @@ def _shrunk(value: Any) -> Any:
         value = stretched(value, min(value.epochs, EPOCHS)).model_copy(update={"batch_size": 96, "processes": 1})
     if isinstance(value, Recipe):
         return value.model_copy(update={"width": 16 if value.network == "resnet34" else 8})
+    if isinstance(value, Pretrained):
+        return Pretrained(model=PRETRAINED, size=2 * SIZE)
     if isinstance(value, Objective):
         return value.model_copy(update={"mixing_until": min(value.mixing_until, 0.7)})
     if isinstance(value, Run):
@@ -51,6 +53,7 @@ class Miniatures:
             spec["size"] = min(spec["size"], SIZE)
         elif job.step == "embed":
             spec |= {"model": PRETRAINED, "size": 2 * SIZE}
+        if job.step == "embed" or "pretrained" in spec:
             inputs["weights"] = External("weights", "generated", path=self._weights)
         small = Job(job.module, str(RATIO), spec, inputs, job.plugins)
         return self._jobs.setdefault(small.id, small)

@@ -4,28 +4,34 @@ from functools import partial
 from pathlib import Path
 
 from aes import storage
-from aes.backbones.model import Model
-from aes.backbones.objective import PriorAware
+from aes.backbones.model import Classifier
+from aes.backbones.objective import build_backbone
 from aes.backbones.parallel import process_group
 from aes.backbones.train import Fitted, train
-from aes.config import Augment, Objective, Recipe
+from aes.config import Augment, Objective, Pretrained, Recipe
 from aes.data.pictures import labelled_part
 from aes.errors import AesError
 from aes.steps import Inputs, Output
 
 
-def run(inputs: Inputs, recipe: Recipe, objective: Objective, augment: Augment) -> Output:
+def run(
+    inputs: Inputs, recipe: Recipe, objective: Objective, augment: Augment, pretrained: Pretrained | None = None
+) -> Output:
     images, labels, notes = labelled_part(inputs, "train")
-    build, classes = partial(PriorAware, recipe, objective, labels.bincount()), notes["classes"]
+    build, classes = partial(build_backbone, recipe, objective, labels.bincount()), notes["classes"]
+    if pretrained:
+        weights = "checkpoint" not in inputs and inputs.get("weights", True)
+        build = partial(build, name=pretrained.model, size=pretrained.size, weights=weights)
     if "checkpoint" in inputs:
         model, history = _adopt(build(), inputs["checkpoint"], classes)
     else:
         with process_group(recipe.processes) as device:
             model, history = train(build, images, labels, recipe, augment, device, inputs["resume"])
-    return Output(model.state_dict(), network=recipe.network, width=recipe.width, classes=classes, **history)
+    described = {"network": recipe.network, "width": recipe.width} | ({"form": model.form} if model.form else {})
+    return Output(model.state_dict(), classes=classes, **described, **history)
 
 
-def _adopt(model: Model, checkpoint: Path, classes: list[str]) -> Fitted[Model]:
+def _adopt(model: Classifier, checkpoint: Path, classes: list[str]) -> Fitted[Classifier]:
     weights, notes = storage.load(checkpoint)
     if not storage.intact(checkpoint):
         raise AesError(f"{checkpoint} is damaged: it does not match its checksum. Restore it, or name another.")

@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
 
-from aes.fitting import classifier
-
 
 @pytest.fixture(scope="package", autouse=True)
-def _short_stage2_and_no_cache_of_the_user_s(tmp_path_factory):
+def _no_cache_of_the_user_s(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(classifier, "LEAST_STEPS", 8)
+        patch.setenv("AES_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -77,6 +77,26 @@ def test_predict_from_a_moved_model_keeps_every_readable_row(home, tmp_path):
     assert float(found["青/000.png"]["confidence"]) == pytest.approx(expected.max(), abs=1e-3)
 
 
+def test_python_takes_paths_pillow_s_images_and_arrays_alike(home):
+    model, files = aes.load_model(home / "model"), [home / "new/青/000.png", home / "new/=1+1/000.png"]
+    images, expected = [Image.open(file) for file in files], model.predict_proba(files)
+    pixels = np.stack(images)
+    for inputs in (
+        images,
+        pixels,
+        pixels / 255,
+        list(pixels),
+        [str(files[0]), images[1]],
+        np.array(files, str),
+        iter(files),
+    ):
+        assert model.predict_proba(inputs) == pytest.approx(expected, abs=1e-6)
+    assert [model.predict(one) for one in (files[0], images[1], pixels[0], [])] == [["青"], ["=1+1"], ["青"], []]
+    for bad, message in (pixels.transpose(0, 3, 1, 2), r"Image 0.*uint8 \[3, 8, 8\]"), ([pixels[0], None], "Image 1"):
+        with pytest.raises(aes.AesError, match=message):
+            model.predict(bad)
+
+
 def test_a_prior_reweighs_the_probabilities(home, tmp_path):
     model, files = aes.load_model(home / "model"), [home / "new/青/000.png", home / "new/lone/000.png"]
     (tmp_path / "prior.csv").write_text("class;share\n'=1+1;50%\n<b>grün&;0\n青;10%\nlone;40%\n", "utf-8-sig")
@@ -105,9 +125,9 @@ def test_export_holds_the_fusion_and_agrees_on_real_files(home, tmp_path):
     run("export", home / "model", "--out", tmp_path / "m.onnx", "--prior", "training")
     session, files = onnxruntime.InferenceSession(tmp_path / "m.onnx"), sorted((home / "new").glob("*/*.png"))
     notes, model = session.get_modelmeta().custom_metadata_map, aes.load_model(home / "model")
-    images = np.stack([model.backbone.encoder.frame(Image.open(file)) for file in files]).transpose(
-        0, 3, 1, 2
-    ) / np.float32(255)
+    images = np.stack([model.backbone.frame(Image.open(file)) for file in files]).transpose(0, 3, 1, 2) / np.float32(
+        255
+    )
     assert session.run(None, {"images": images})[0] == pytest.approx(model.predict_proba(files, "training"), abs=5e-3)
     assert (json.loads(notes["classes"]), json.loads(notes["frame"])["size"]) == (model.classes, 32)
     assert b"site-packages" not in (tmp_path / "m.onnx").read_bytes()

@@ -13,10 +13,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from aes import storage
 from aes.fitting import likeness
-from aes.fitting.backbone import read_headers
 from aes.fitting.classifier import default_run
-from aes.fitting.crossval import cross_validate
+from aes.fitting.crossval import Task, cross_validate
 from aes.fitting.folds import NEVER, deal
+from aes.fitting.headers import read_headers
 from aes.fitting.intervals import accuracy_interval
 from aes.fitting.partitions import joined
 from aes.fitting.related import find_groups
@@ -112,7 +112,7 @@ def test_capture_times_are_read(tmp_path):
         exif.get_ifd(0x8769)[0x9003] = text
         Image.new("RGB", (8, 8)).save(tmp_path / name, exif=exif)
     data = samples(np.eye(2), np.arange(2), [str(tmp_path / name) for name in ("a.jpg", "b.jpg")])
-    assert read_headers(data).times == pytest.approx([86407, np.nan], nan_ok=True)
+    assert read_headers(data.files).times == pytest.approx([86407, np.nan], nan_ok=True)
 
 
 @pytest.mark.parametrize(("hits", "size"), [(0, 900), (700, 900), (900, 900)])
@@ -137,14 +137,13 @@ def test_the_interval_covers_the_truth_on_grouped_long_tailed_data():
 def test_a_class_at_one_site_is_untested_and_the_site_s_other_classes_are_not():
     features, labels, _ = bursts(0, classes=3, scenes=12, size=1, signal=3)
     sites = np.where(labels == 2, 0, np.arange(36) % 4)
-    validated = cross_validate(features[None], labels, sites, np.zeros(36, bool), default_run(["bs"], 0))
+    validated = cross_validate(Task(features[None], labels, sites, default_run(["bs"], 0)))
     found = {
         int(row): int(best)
-        for own, fused, _ in validated.outputs()
+        for own, fused, *_ in validated.outputs()
         for row, best in zip(own, fused.argmax(1), strict=True)
     }
     assert found == dict(enumerate(labels[:24]))
-    assert validated.classifier.counts.tolist() == [12, 12, 12]
 
 
 def fitted(tmp_path, *options, **arrays):

@@ -13,12 +13,11 @@ from PIL import Image
 
 import aes
 from aes import device
-from aes.backbones.extract import plain_features
 from aes.backbones.pretrained import Encoder
 from aes.fitting.backbone import new_backbone
 from aes.fitting.data import training_samples
 from aes.fitting.intensity import ScaledFrame, measure_levels
-from tests.fitting.helpers import backbone, fails, metrics, run
+from tests.fitting.helpers import backbone, metrics, run
 from tests.helpers import tiny_weights, write_images
 
 RAMP = np.linspace(0, 1, 256).reshape(16, 16)
@@ -112,9 +111,9 @@ def test_a_backbone_that_takes_one_size_gets_it(tmp_path, monkeypatch):
 
     own, weights = timm.get_pretrained_cfg("test_resnet").input_size[-1], tiny_weights(tmp_path)
     monkeypatch.setattr("aes.fitting.backbone.LARGEST", 64)
-    assert new_backbone("test_resnet", weights, None, False, []).encoder.frame.size == 64
+    assert new_backbone("test_resnet", weights, None, False, []).frame.size == 64
     monkeypatch.setattr(Encoder, "forward", forward)
-    assert new_backbone("test_resnet", weights, None, False, []).encoder.frame.size == own
+    assert new_backbone("test_resnet", weights, None, False, []).frame.size == own
     with pytest.raises(aes.AesError, match="does not take 48 pixels"):
         new_backbone("test_resnet", weights, 48, False, [])
 
@@ -131,27 +130,3 @@ def test_numbered_folders_are_in_order_and_inner_ones_are_pointed_out(tmp_path, 
         write_images(tmp_path / folder, 1)
     assert training_samples(tmp_path, None, None).classes == ["2", "9", "10"]
     assert "not those inside them, such as '9/vulpes'" in caplog.text
-
-
-def test_an_interrupted_fit_keeps_its_features_in_private_until_it_succeeds(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    for name, colour in ("red", (200, 0, 0)), ("blue", (0, 0, 200)):
-        write_images(tmp_path / "data" / name, 40, colour)
-    command, blocks = ("fit", tmp_path / "data", *backbone(tmp_path), "--mirror", "--heads", "bs", "--out"), []
-
-    def counted(network, pixels, **settings):
-        blocks.append(len(pixels))
-        if len(blocks) == 2:
-            raise KeyboardInterrupt
-        return plain_features(network, pixels, **settings)
-
-    monkeypatch.setattr("aes.fitting.backbone.plain_features", counted)
-    fails("Interrupted", *command, tmp_path / "resumed")
-    (kept,) = tmp_path.glob("cache/aes/unfinished/*")
-    assert kept.stat().st_mode & 0o777 == 0o700
-    assert not (tmp_path / "resumed").exists()
-    run(*command, tmp_path / "resumed")
-    assert blocks == [32, 32, 32, 16]
-    assert not kept.exists()
-    run(*command, tmp_path / "straight")
-    assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("resumed", "straight")}) == 1

@@ -76,7 +76,7 @@ def test_a_folder_is_filled_in_place_as_a_mount_point_must_be(home, model):
 def test_nothing_is_replaced_unasked(home, model):
     fails("add --force", "fit", home / "1.npz", "--out", model)
     fails("holds 0,", "fit", home / "1.npz", "--out", home, "--force")
-    fails("holds model.json", "evaluate", model, home / "1.npz", "--out", model, "--force")
+    fails("holds calibration", "evaluate", model, home / "1.npz", "--out", model, "--force")
     fails("holds no predictions", "predict", model, home / "1.npz", "--out", home / "1.npz")
     assert contents(model) == contents(home / "0")
 
@@ -114,8 +114,8 @@ def test_an_interruption_among_the_last_moves_puts_the_old_files_back(home, mode
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("model.json", lambda own, _: own.replace(b'"format": 2', b'"format": 3'), "Upgrade aes"),
-        ("model.json", lambda own, _: own.replace(b'"format": 2', b'"format": 1'), "damaged"),
+        ("model.json", lambda own, _: own.replace(b'"format": 3', b'"format": 4'), "Upgrade aes"),
+        ("model.json", lambda own, _: own.replace(b'"format": 3', b'"format": 1'), "damaged"),
         ("model.json", lambda own, _: own.replace(b'"plugin": ""', b'"plugin": "mine"'), "does not ship"),
         ("model.json", lambda own, _: own.replace(b'"0"', b'"3"'), "was edited"),
         ("model.json", lambda own, _: own[1:], "damaged"),

@@ -72,3 +72,20 @@ def test_a_label_file_on_a_pretrained_backbone(tmp_path):
     assert project.metrics()["natural"]["aes_plus"]["balanced"] > 90
     assert "pretrained test_resnet, frozen" in (page := (project.results / "report.html").read_text())
     assert str(tmp_path) not in page
+
+
+def test_stage1_tunes_a_pretrained_backbone(tmp_path):
+    items = tree(tmp_path / "data", "{}", [30, 12, 6], 0)
+    (tmp_path / "data/labels.csv").write_text("".join(f"{path},class {label}\n" for path, label in items))
+    settings = {
+        "pretrained": {"model": "test_vit", "weights": str(weights := tiny_weights(tmp_path, "test_vit")), "size": 48},
+        "stage1": {"network": "tuned", "epochs": 2, "batch_size": 8, "lr": 1e-4, "tuning": {"frozen": 0.5}},
+        "objective": {"prior": 1, "balance": 0.5},
+    }
+    project = run(tmp_path, "folder", settings | {"stage2": STAGE2}, f"data={tmp_path / 'data/labels.csv'}")
+    assert project.metrics()["natural"]["aes_plus"]["balanced"] > 90
+    assert "pretrained test_vit, tuned, 2 epochs" in (project.results / "report.html").read_text()
+    (backbone,) = project.work.glob("backbone/*.safetensors")
+    before, after = storage.load(weights)[0], storage.within(storage.load(backbone)[0], "network.0.network.")
+    kept = [after[name].equal(before[name]) for name in (f"blocks.{n}.mlp.fc1.weight" for n in range(6))]
+    assert kept == [True] * 3 + [False] * 3
