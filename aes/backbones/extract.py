@@ -16,6 +16,7 @@ from aes.data.augment import DRAWS, augment, to_float
 from aes.data.loading import load
 from aes.data.pictures import Pictures, blocks
 from aes.device import autocast
+from aes.kernels.winograd import Conv3x3, use_winograd
 
 M = TypeVar("M", bound=nn.Module)
 PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, few enough to stay in cache
@@ -32,9 +33,13 @@ def frozen(model: M, device: torch.device) -> M:
             block.for_cpu()  # type: ignore[operator]
         if isinstance(block, nn.Sequential):
             for index, (conv, norm) in enumerate(zip(list(block), list(block)[1:], strict=False)):
-                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:  # subclasses may pad or activate too
-                    block[index], block[index + 1] = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+                if (
+                    type(conv) in (nn.Conv2d, Conv3x3) and type(norm) is nn.BatchNorm2d
+                ):  # others may pad or activate too
+                    block[index] = nn.utils.fuse_conv_bn_eval(conv, norm)  # type: ignore[type-var]
+                    block[index + 1] = nn.Identity()
+    use_winograd(model.to(device, memory_format=torch.channels_last), frozen=True)  # type: ignore[call-overload]
+    return model
 
 
 def batch_size(images: Pictures, device: torch.device) -> int:

@@ -23,6 +23,7 @@ from aes.data.pictures import Pictures
 from aes.data.views import Feed, Labelled
 from aes.device import GraphedStep, autocast, device_name
 from aes.errors import AesError
+from aes.kernels.winograd import use_winograd
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ def train(
     if min(recipe.batch_size, len(images)) < 2 * processes:
         raise AesError(f"Each of {processes} processes needs two images of a batch. Raise batch_size.")
     model.prepare(images, labels, device)
-    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    use_winograd(model.to(device, memory_format=torch.channels_last).train())  # type: ignore[call-overload]
     optimiser, total = model.optimiser(recipe, device), torch.zeros((), device=device)
     weights, averaged = model.state_dict(), round(recipe.average * recipe.epochs)
     means = {name: torch.zeros_like(value) for name, value in weights.items() if averaged and value.is_floating_point()}

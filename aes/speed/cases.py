@@ -14,6 +14,8 @@ from aes.backbones.model import Classifier
 from aes.backbones.train import train
 from aes.config import Params, Recipe, Run
 from aes.device import default_device
+from aes.fitting.backbone import new_backbone
+from aes.fitting.commands import BACKBONE
 from aes.fusion.base import Validation, fit
 from aes.heads.cache import Cache
 from aes.heads.model import Heads
@@ -25,7 +27,8 @@ from aes.speed import data, plain
 
 Side = Callable[[int], Callable[[], object]]
 BATCH, EPOCH, EPOCHS = 64, 170, 20  # CIFAR-100-LT at ratio 100 takes 170 steps
-PAPER, SMALL = "cifar100-paper", "cifar100"
+PHOTOS = 16  # in a step
+PAPER, SMALL, BEST = "cifar100-paper", "cifar100", "cifar100-best"
 SINGLE = [["los", "bcl", "ars"]]
 OTHERS = ("ce", "bs", "ldam_drw", "ce_drw", "kps", "bcl", "shike")
 SWEEP = [[*others, "los", "ars"] for size in (1, 2) for others in combinations(OTHERS, size)]
@@ -62,12 +65,14 @@ def _resnet34() -> Classifier:
     return Classifier("resnet34", 64, 100)
 
 
-def stage1(ours: bool, steps: int) -> Callable[[], object]:
-    benchmark, device = _params(PAPER).selected, default_device()
-    recipe = _recipe(PAPER).model_copy(update={"epochs": 1, "batch_size": BATCH})
-    images, labels, model = data.images(steps * BATCH), data.labels(steps * BATCH, 100), _resnet34()
+def stage1(name: str, ours: bool, steps: int) -> Callable[[], object]:
+    benchmark, device = _params(name).selected, default_device()
+    recipe = _recipe(name).model_copy(update={"epochs": 1, "scales": (1,), "warmup_epochs": 0})
+    images, labels = data.images(steps * recipe.batch_size), data.labels(steps * recipe.batch_size, 100)
+    augment = benchmark.augment.model_copy(update={"policy": "none"})
+    model = Classifier(recipe.network, recipe.width, 100)
     if ours:
-        return partial(train, lambda: model, images, labels, recipe, benchmark.augment, device)
+        return partial(train, lambda: model, images, labels, recipe, augment, device)
     return partial(plain.stage1_epoch, nn.Sequential(model.network, model.linear), images, labels, recipe, device)
 
 
@@ -76,6 +81,14 @@ def features(ours: bool, steps: int) -> Callable[[], object]:
     if ours:
         return lambda: [batch.cpu() for batch in outputs(frozen(model, device).features, images, False, "auto", device)]
     return partial(plain.features, model.network, images, data.labels(len(images), 100), device)
+
+
+def embed(ours: bool, steps: int) -> Callable[[], object]:
+    """From JPEG files to the default backbone's features."""
+    paths, backbone = data.photos(steps * PHOTOS), new_backbone(BACKBONE, None, None, False, [])
+    if ours:
+        return lambda: [block.features for block in backbone.blocks(paths, "auto")]
+    return partial(plain.embed, backbone.encoders[0].network, paths, backbone.frame.size, backbone.device)
 
 
 def stage2(
@@ -120,8 +133,10 @@ def _both(side: Callable[..., Callable[[], object]], *arguments: object) -> tupl
 
 
 CASES = {
-    "stage1": Case(*_both(stage1), EPOCH, (3, 3)),
+    "stage1": Case(*_both(stage1, PAPER), EPOCH, (3, 3)),
+    "stage1_small": Case(*_both(stage1, BEST), EPOCH // 4, (4, 4)),
     "features": Case(*_both(features), EPOCH, (5, 5)),
+    "embed": Case(*_both(embed), 3000 // PHOTOS, (3, 3)),
     "stage2_single": Case(*_both(stage2, PAPER, 512, 100, SINGLE), EPOCHS * EPOCH, (EPOCH, EPOCH)),
     "stage2_sweep": Case(*_both(stage2, PAPER, 512, 100, SWEEP), EPOCHS * EPOCH, (17, 34)),
     "stage2_uncached": Case(stage2_uncached, _both(stage2, PAPER, 512, 100, SINGLE)[1], EPOCHS * EPOCH, (2, EPOCH)),

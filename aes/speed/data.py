@@ -1,8 +1,12 @@
 """Generated inputs in the shapes of CIFAR-100-LT. Time does not depend on their values."""
 
+import multiprocessing.util
+import shutil
+import tempfile
 from dataclasses import dataclass
 
 import torch
+from PIL import Image
 from torch import Tensor
 
 from aes.data.batches import stream
@@ -41,3 +45,13 @@ def cache(samples: int, features: int, classes: int, device: torch.device) -> Ca
     held = int(VALIDATION_SHARE * samples)
     tensors = views, views[:1], y, views[:2, :held], y[:held], (centres - 0.5) / 10, torch.zeros(classes)
     return Sample(*(tensor.to(device) for tensor in tensors))
+
+
+def photos(count: int) -> list[str]:
+    """JPEG files of 1024 by 768 pixels, which last as long as the process."""
+    folder = tempfile.mkdtemp()
+    multiprocessing.util.Finalize(None, shutil.rmtree, [folder], exitpriority=0)  # a pool's workers skip `atexit`
+    paths = [f"{folder}/{number}.jpg" for number in range(count)]
+    for path, pixels in zip(paths, images(count).numpy(), strict=True):
+        Image.fromarray(pixels).resize((1024, 768)).save(path, quality=90)
+    return paths

@@ -1,7 +1,7 @@
 """The baseline: the same work in plain PyTorch, arranged as public code for these papers arranges it.
 
 Images are transformed one at a time through a DataLoader, everything is eager float32, and each head
-has its own backward pass. The networks and losses are the package's own. Tests use this module as an
+has its own backward pass. The networks, losses and Muon are the package's own. Tests use this module as an
 independent check of the batched Stage 2.
 """
 
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
+from aes.backbones.optimiser import Optimiser
 from aes.config import Recipe, Run
 from aes.heads.cache import Cache
 from aes.heads.model import Heads
@@ -56,10 +57,13 @@ def pictures(
 
 def stage1_epoch(network: nn.Module, images: Tensor, labels: Tensor, recipe: Recipe, device: torch.device) -> None:
     network.to(device).train()
-    optimiser = torch.optim.SGD(network.parameters(), recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay)
+    sgd = torch.optim.SGD(network.parameters(), recipe.lr, recipe.momentum, weight_decay=recipe.weight_decay)
+    optimiser = (
+        Optimiser(network, recipe.model_copy(update={"precision": "float32"}), device) if recipe.muon_lr else sgd
+    )
     for (batch,), targets in pictures(images, labels, recipe.batch_size, device, training=True):
         loss = F.cross_entropy(network(batch), targets)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         optimiser.step()
 
@@ -68,6 +72,25 @@ def stage1_epoch(network: nn.Module, images: Tensor, labels: Tensor, recipe: Rec
 def features(network: nn.Module, images: Tensor, labels: Tensor, device: torch.device) -> Tensor:
     network.to(device).eval()
     return torch.cat([network(batch).cpu() for (batch,), _ in pictures(images, labels, 64, device, training=False)])
+
+
+class Photos(Dataset[Tensor]):
+    def __init__(self, paths: list[str], size: int) -> None:
+        resize = transforms.Resize((size, size), transforms.InterpolationMode.BICUBIC)
+        self.paths, self.transform = paths, transforms.Compose([resize, NORMALISE])
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: int) -> Tensor:
+        return self.transform(Image.open(self.paths[index]).convert("RGB"))
+
+
+@torch.inference_mode()
+def embed(network: nn.Module, paths: list[str], size: int, device: torch.device) -> Tensor:
+    network.to(device)
+    loader = DataLoader(Photos(paths, size), 16, num_workers=4 * (device.type == "cuda"))
+    return torch.cat([network(batch.to(device)).cpu() for batch in loader])
 
 
 def epcg(gradients: list[Tensor], masks: list[Tensor], temperature: float) -> Tensor:

@@ -40,8 +40,8 @@ def measure(name: str, ours: bool) -> dict[str, Any]:
     torch.backends.cudnn.benchmark = True
     if device.type == "cuda":
         timed = max(timed, EPOCH if ours or case.steps == EPOCH else 20)
-    elif native_bfloat16(device) and name in ("stage1", "features"):
-        timed *= 4
+    elif native_bfloat16(device) and name in ("stage1", "features", "embed"):
+        timed *= 2
     first, one, many = (seconds(side(steps)) for steps in (1, 1, timed))
     return {"s": scaled(first, one, many, timed, case.steps), "peak_mib": peak_mib(), "timed_steps": timed}
 
