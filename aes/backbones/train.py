@@ -32,6 +32,10 @@ SMALLEST = 8  # pixels a side, below which a network has nothing left to pool
 UNSAVED = {"cpu": 0, "cuda": 30}  # seconds of training; on a GPU, saving can take longer than an epoch
 
 
+class Diverged(AesError):
+    """The loss is no longer finite."""
+
+
 class Fitted(NamedTuple, Generic[M]):
     model: M
     notes: dict[str, Any]  # each epoch's mean in `losses`, and the `seconds` that they took on the `device`
@@ -102,7 +106,7 @@ def train(
                 bar.update()
             losses.append(mean_over_processes(total) / steps)
             if not math.isfinite(losses[-1]):
-                raise AesError(f"The Stage 1 loss diverged in epoch {epoch + 1}. Lower its lr, now {recipe.lr:g}.")
+                raise Diverged(f"The Stage 1 loss diverged in epoch {epoch + 1}. Lower its lr, now {recipe.lr:g}.")
             if epoch >= recipe.epochs - averaged:
                 for name, mean in means.items():
                     mean.add_(weights[name], alpha=1 / averaged)

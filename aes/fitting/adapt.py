@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
+from safetensors import SafetensorError
 
 from aes import storage
 from aes.backbones.extract import frozen
+from aes.backbones.train import Diverged
 from aes.device import default_device
 from aes.digests import digest
 from aes.errors import AesError
@@ -20,7 +22,7 @@ from aes.fitting.backbone import Backbone, working_encoder
 from aes.fitting.cache import Cache
 from aes.fitting.calibration import class_weights
 from aes.fitting.classifier import Member
-from aes.fitting.crossval import Task, Validated, fuse
+from aes.fitting.crossval import Folds, Task, Validated, fuse
 from aes.fitting.embed import identity
 from aes.fitting.folds import deal_within, hold_out
 from aes.fitting.samples import Samples
@@ -49,6 +51,14 @@ class Request(NamedTuple):
     name: str  # of this fit, apart from others on the same data
 
 
+class Split(NamedTuple):
+    """Masks of the samples, for the trial."""
+
+    trained: np.ndarray  # the backbone's
+    heads: np.ndarray  # some of those
+    tested: np.ndarray
+
+
 class Tested(NamedTuple):
     """By held-out sample."""
 
@@ -56,52 +66,70 @@ class Tested(NamedTuple):
     right: np.ndarray
 
 
+class NoGain(Exception):
+    """With the reason."""
+
+
 def adapt(samples: Samples, task: Task, validated: Validated, backbone: Backbone, request: Request) -> Choice:
     """`validated` is the frozen backbone's result."""
+    prints = np.frombuffer(b"".join(samples.contents), np.uint8)
+    data = storage.digest_of({"prints": prints, "y": task.labels, "groups": task.groups, "val": samples.parts == "val"})
+    name = digest(request.name, identity(backbone), data, task.run.seed, request.minutes)
+    with request.cache.unfinished(name) as folder:
+        try:
+            return _tuned(samples, task, validated, backbone, request, folder)
+        except (NoGain, Diverged) as error:
+            reason = error if isinstance(error, NoGain) else "its tuning diverged"
+            return Choice(validated, [task.member()], backbone, f"The backbone stays frozen: {reason}.")
+        except (OSError, SafetensorError) as error:
+            raise AesError(
+                f"Cannot keep the tuning's state in {folder} ({error}). Make room, or add --no-cache."
+            ) from error
 
-    def stay(reason: str) -> Choice:
-        return Choice(validated, [task.member()], backbone, f"The backbone stays frozen: {reason}.")
 
-    labels, seed, held = task.labels, task.run.seed, samples.parts == "val"
-    if not held.any():
-        held = hold_out(labels, task.groups, max(1, HELD // len(samples.classes)), seed)
-    held &= np.isin(np.arange(len(held)), validated.rows.numpy())
-    if len(set(task.groups[held])) < LEAST_GROUPS:
-        return stay(f"fewer than {LEAST_GROUPS} groups can be held out, too few to tell whether tuning pays")
+def _split(samples: Samples, task: Task, validated: Validated) -> Split:
+    labels, classes, given = task.labels, len(samples.classes), samples.parts == "val"
+    held = given if given.any() else hold_out(labels, task.groups, max(1, HELD // classes), task.run.seed)
+    tested = held & np.isin(np.arange(len(held)), validated.rows.numpy())
+    if len(set(task.groups[tested])) < LEAST_GROUPS:
+        raise NoGain(f"fewer than {LEAST_GROUPS} groups can be held out, too few to tell whether tuning pays")
+    rows, heads = np.flatnonzero(~held), np.zeros(len(held), bool)
+    heads[rows[affordable(torch.from_numpy(labels[rows]), 1, 1, max(TRIAL_HEADS, 8 * classes)).numpy()]] = True
+    return Split(~held, heads, tested)
+
+
+def _tuned(
+    samples: Samples, task: Task, validated: Validated, backbone: Backbone, request: Request, folder: Path | None
+) -> Choice:
     if validated.chosen.accuracy >= NO_ROOM:
-        return stay("it leaves next to nothing to gain")
-    trained = ~held & (samples.parts != "val")
-    heads = np.flatnonzero(trained)
-    heads = heads[affordable(torch.from_numpy(labels[heads]), 1, 1, max(TRIAL_HEADS, 8 * len(samples.classes))).numpy()]
-    tried = np.union1d(heads, np.flatnonzero(held))
-    data = storage.digest_of({"prints": np.frombuffer(b"".join(samples.contents), np.uint8), "y": labels, "held": held})
-    with request.cache.unfinished(digest(request.name, identity(backbone), data, seed, request.minutes)) as folder:
-        if not (plan := _plan(task, backbone, request, len(tried), folder)):
-            return stay("the time is too short for tuning. More --minutes would try it")
-        from aes.fitting.tuning import Tuner  # torchvision takes a second
+        raise NoGain("it leaves next to nothing to gain")
+    split = _split(samples, task, validated)
+    embedded = np.flatnonzero(split.heads | split.tested)
+    if not (plan := _plan(task, backbone, request, len(embedded), folder)):
+        raise NoGain("the time is too short for tuning. More --minutes would try it")
+    from aes.fitting.tuning import Tuner  # timm takes seconds to import
 
-        tuner = Tuner(samples, backbone, request.weights, plan, seed, folder)
-        trial = tuner.trial(trained)
-        found = tuner.features(trial, tried)
-        features = np.zeros((len(found), len(labels), found.shape[2]), np.float32)
-        features[:, tried] = found
-        folds = [task._replace(features=features).fold(np.isin(np.arange(len(held)), heads), held)]
-        fold = deal_within(held, labels, task.groups, seed)
-        options = {"tuned": fuse([folds], labels, fold), "both": fuse([*validated.backbones, folds], labels, fold)}
-        best, evidence = _compared({"frozen": validated} | options, task, held)
-        if best == "frozen":
-            return stay(f"tuning did not pay. {evidence}")
-        model = tuner.finish(trial)
-        members = [task.member()] if best == "both" else []
-        members.append(task._replace(features=tuner.features(model)).member())
-    encoders = [*backbone.encoders * (best == "both"), model.encoder]
-    chosen = Backbone(encoders, backbone.frame, backbone.mirror, tuned=True)
+    tuner = Tuner(samples, backbone, request.weights, plan, task.run.seed, folder)
+    trial, features = tuner.trial(split.trained), np.zeros_like(task.features)
+    features[:, embedded] = tuner.features(trial, embedded)
+    folds = [task._replace(features=features).fold(split.heads, split.tested)]
+    fold = deal_within(split.tested, task.labels, task.groups, task.run.seed)
+    backbones: dict[str, list[Folds]] = {"tuned": [folds], "both": [*validated.backbones, folds]}
+    options = {name: fuse(own, task.labels, fold) for name, own in backbones.items()}
+    best, evidence = _compared({"frozen": validated} | options, task, split.tested)
+    if best == "frozen":
+        raise NoGain(f"tuning did not pay. {evidence}")
+
+    model = tuner.finish(trial)
+    members, encoders = [task._replace(features=tuner.features(model)).member()], [model.encoder]
+    if best == "both":
+        members, encoders = [task.member(), *members], [*backbone.encoders, *encoders]
     kept = "and fused with the frozen one" if best == "both" else "and takes the frozen one's place"
     note = f"The backbone is tuned, for {plan.steps:,} steps at {plan.size} pixels, {kept}. {evidence}."
-    return Choice(options[best], members, chosen, note)
+    return Choice(options[best], members, Backbone(encoders, backbone.frame, backbone.mirror, tuned=True), note)
 
 
-def _plan(task: Task, backbone: Backbone, request: Request, tried: int, folder: Path | None) -> budget.Plan | None:
+def _plan(task: Task, backbone: Backbone, request: Request, embedded: int, folder: Path | None) -> budget.Plan | None:
     """A plan that went by the clock is kept, so that a run that resumes has the same."""
     if folder and (folder / "plan.json").is_file():
         return budget.Plan(*json.loads((folder / "plan.json").read_text()))
@@ -114,7 +142,7 @@ def _plan(task: Task, backbone: Backbone, request: Request, tried: int, folder: 
     else:
         pace, passes = budget.nominal_pace(backbone, device), budget.PASSES[2]
         left = budget.usual_seconds(pace, views * images, images * width * classes, device)
-    work = budget.Work(images, views * (images + tried), request.side)
+    work = budget.Work(images, views * (images + embedded), request.side)
     plan = budget.plan(left, pace, work, largest, encoder.patch, passes)
     if plan and plan.size < largest:
         try:

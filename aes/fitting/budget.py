@@ -21,6 +21,7 @@ MARGIN = 0.86  # the share of the time that is planned
 START = 8  # seconds, for imports and the report
 BATCH = 32
 BACKWARD = 2.4  # its cost, in forward passes
+QUICKEST = 0.05  # seconds that a step takes however small it is, as on a GPU
 OVERHEAD = 800  # of a pass, in pixels
 PASSES = 2, 8, 16  # over the images: fewer pixels below the first, and more above the second; the most by default
 LEAST_STEPS, USEFUL_STEPS = 30, 150  # a small set gets the second, in however many passes
@@ -102,10 +103,9 @@ def plan(
         tokens = min(1, max(FEWEST_TOKENS, TOKENS / (size // patch) ** 2)) if patch else 1
         frozen = float(np.interp(size, *FROZEN)) if patch else 0
         each = pace * (size**2 + OVERHEAD) / (largest**2 + OVERHEAD)
-        images = (time - each * work.embedded) / (each * tokens * (1 + BACKWARD * (1 - frozen)))
-        return Plan(
-            size, tokens, frozen, int(min(images / BATCH, max(most_passes * work.images / BATCH, USEFUL_STEPS)))
-        )
+        step = max(QUICKEST, BATCH * each * tokens * (1 + BACKWARD * (1 - frozen)))
+        steps = (time - each * work.embedded) / step
+        return Plan(size, tokens, frozen, int(min(steps, max(most_passes * work.images / BATCH, USEFUL_STEPS))))
 
     def passes(option: Plan) -> float:
         return option.steps * BATCH / work.images

@@ -16,7 +16,7 @@ from aes.fitting.intervals import effective_size, wilson
 from aes.fusion.plus import affordable
 
 SCORES = 2**23  # that a model keeps at most, the largest classes giving way first
-SURE = 1.2816  # standard errors: nine times in ten, the error is below its bound
+SURE = 1.2816  # standard errors: nine times in ten, the true error or coverage is on the safe side
 THRESHOLDS = 100  # that are tried
 STRANGEST = 0.05  # the share of a known class's samples that are marked as unknown
 FLOOR = -80  # of a log-probability, so that no prior makes a row impossible
@@ -106,9 +106,14 @@ class Calibration:
         if (everyone := _lower_quantile(own, weights, 1 - coverage)) == -np.inf:
             return torch.full((len(self.counts),), everyone)
         sizes = torch.as_tensor(group_of(self.counts))
-        masks = [(sizes[self.labels] == size).numpy() for size in range(len(GROUPS))]
-        cuts = [_lower_quantile(own[mask], weights[mask], 1 - coverage) if mask.any() else -np.inf for mask in masks]
-        return torch.tensor(cuts).clamp_min(float(own.min()))[sizes]
+        cuts = np.full(len(GROUPS), -np.inf)
+        for size in sizes[self.labels].unique().tolist():
+            mask = (sizes[self.labels] == size).numpy()
+            shares, miss = weights[mask] / weights[mask].sum(), 1 - coverage
+            missed = own[mask] < _lower_quantile(own[mask], shares, miss)
+            independent = effective_size(shares @ missed, missed - shares @ missed, shares, self.groups.numpy()[mask])
+            cuts[size] = _lower_quantile(own[mask], shares, wilson(miss, independent, SURE)[0])
+        return torch.tensor(cuts.clip(own.min()), dtype=torch.float32)[sizes]
 
 
 class Decisions(NamedTuple):

@@ -40,7 +40,7 @@ def evaluate(
     if out:
         check_folder(out, REPORT_FILES, force)
     model = load_model(folder)
-    model.policy(prior, max_error or (MAX_ERROR if unknown else None), sets)
+    model.policy(prior, MAX_ERROR if unknown and max_error is None else max_error, sets)
     samples = samples_to_score(data, root, group, model.classes, unknown)
     if samples.are_images:
         samples = embed(replace(samples, times=read_headers(samples.files).times), model.needs_backbone(), Cache(cache))

@@ -114,7 +114,7 @@ class Space:
         ]
         return float(np.quantile(np.concatenate(nearest), share))
 
-    def _by_chance(self, rows: np.ndarray) -> float:
+    def by_chance(self, rows: np.ndarray) -> float:
         """The distance within which a class has next to no independent pairs: a chi-squared quantile."""
         half = self.dimensions / 2
         return self.usual * np.sqrt(gammaincinv(half, CHANCE / len(rows)) / half)
@@ -122,7 +122,7 @@ class Space:
     def _within(self, rows: np.ndarray, limit: float, bursts: bool = False) -> np.ndarray:
         """The partition of a class that links of up to that length make, in numbers that no other class has."""
         points, partition = self.points[rows] - self.points[rows].mean(0), np.arange(len(rows))
-        limit = min(limit, self._by_chance(rows))
+        limit = min(limit, self.by_chance(rows))
         for region in _regions(points, np.arange(len(rows))):
             for block, found in _blocks(points[region], points[region]):
                 left, right = np.nonzero(found <= (self._burst_radius(found).clip(limit) if bursts else limit))

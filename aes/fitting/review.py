@@ -49,9 +49,10 @@ def review(
     space = Space(task.features[0], task.labels)
     odds, rivals = _against_labels(validated, task.labels)
     (own, mates), (apart, strangers) = space.nearest(task.labels), space.nearest(rivals)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         nearer = np.nan_to_num(np.log(own.clip(1e-6) / apart.clip(1e-6)), posinf=0, neginf=0)
-    chances, twin = expit(odds + NEIGHBOURS * nearer - DOUBT), TWIN * space.usual
+    chances, fence = expit(odds + NEIGHBOURS * nearer - DOUBT), _fence(own)
+    twin = min(TWIN * space.usual, space.by_chance(seen))
     twins = [(row, original) for row, original in enumerate(originals) if row != original]
     twins += [(seen[row], seen[mates[row]]) for row in np.flatnonzero((own < twin) & (mates < np.arange(len(own))))]
     twins += [(seen[row], seen[strangers[row]]) for row in np.flatnonzero(apart < twin)]
@@ -60,10 +61,10 @@ def review(
     for row, original in twins:
         if every.labels[row] == every.labels[original]:
             found[row] = 0.0, "duplicate", "", identifier(every, original)
-    for row, score in _strays(own, task.labels):
+    for row, score in _strays(own, task.labels, fence):
         found[seen[row]] = score, "outlier", "", ""
     for row in np.flatnonzero(chances >= LISTED).tolist():
-        if not (found.get(seen[row], (0, ""))[1] == "outlier" and apart[row] > _fence(own)):  # it is like neither class
+        if not (found.get(seen[row], (0, ""))[1] == "outlier" and apart[row] > fence):  # it is like neither class
             found[seen[row]] = chances[row], "label", every.classes[rivals[row]], ""
     for row, original in _both_ways(twins):
         if every.labels[row] != every.labels[original]:
@@ -97,11 +98,11 @@ def _fence(distances: np.ndarray) -> float:
     return upper + FENCE * (upper - lower)
 
 
-def _strays(own: np.ndarray, labels: np.ndarray) -> Iterator[tuple[int, float]]:
+def _strays(own: np.ndarray, labels: np.ndarray, fence: float) -> Iterator[tuple[int, float]]:
     """From each sample's distance to its nearest classmate."""
     for rows in members(labels):
         if len(rows) >= CROWD:
-            limit = max(_fence(own), LONELY * np.median(own[rows]))
+            limit = max(fence, LONELY * np.median(own[rows]))
             yield from ((row, 1 - limit / own[row]) for row in rows[own[rows] > limit])
 
 

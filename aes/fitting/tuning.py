@@ -22,7 +22,7 @@ from aes.fitting.budget import BATCH, Plan
 from aes.fitting.samples import Samples
 from aes.fusion.plus import affordable
 
-PIXEL_BYTES = 2**30  # in memory; past that, the largest classes give way in the tuning
+PIXEL_BYTES = 5 * 2**28  # that a stage trains on; past that, the largest classes give way
 OVERSIZE = 1.25  # pictures are kept larger than the network sees them, so that a crop stays sharp
 TRIAL = 0.55  # the share of the steps before the decision
 EPOCH = 40  # steps, at most, between chances to save
@@ -42,7 +42,7 @@ class Tuner:
         side = min(backbone.frame.size, round(OVERSIZE * plan.size))
         self.most = PIXEL_BYTES // (3 * side**2)
         files = Files(samples.files, replace(backbone.frame, size=side))
-        self.images: Pictures = pixels(files) if len(files) <= self.most else files
+        self.images: Pictures = pixels(files) if 2 * len(files) <= self.most else files  # the trial takes a copy
         normed = any(isinstance(module, torch.nn.BatchNorm2d) for module in encoder.modules())
         tuning = Tuning(tokens=plan.tokens, frozen=plan.frozen)
         self.recipe = partial(

@@ -1,1 +1,1 @@
-"""The side-by-side benchmark against plain PyTorch."""
+"""Side-by-side benchmarks: against plain PyTorch, and against other tools."""

@@ -53,7 +53,8 @@ def write_table(names: Sequence[str], path: Path) -> None:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     device, rows = default_device(), []
-    hardware = f"{device_name(device)}, {'native' if native_bfloat16(device) else 'no'} bfloat16"
+    instructions = f" with {torch.backends.cpu.get_cpu_capability()}" * (device.type == "cpu")
+    hardware = f"{device_name(device)}{instructions}, {'native' if native_bfloat16(device) else 'no'} bfloat16"
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         for name in names or CASES:
             rounds = [[pool.submit(measure, name, ours).result() for ours in (False, True)] for _ in range(REPEATS)]
@@ -68,5 +69,6 @@ def write_table(names: Sequence[str], path: Path) -> None:
             steps = CASES[name].steps
             rows.append(row | {"steps": steps, "scaled": baseline["timed_steps"] < steps, "hardware": hardware})
             print(f"{name}: {baseline['s']:.1f} s against our {ours['s']:.1f} s, {row['speedup']:.2f}x", flush=True)
-    with atomic(path) as partial:
-        pd.DataFrame(rows).to_csv(partial, index=False, float_format="%.2f")
+    table = pd.concat([*([pd.read_csv(path)] if path.exists() else []), pd.DataFrame(rows)])
+    with atomic(path) as partial:  # rows of other cases and other hardware stay
+        table.drop_duplicates(["case", "hardware"], keep="last").to_csv(partial, index=False, float_format="%.2f")
