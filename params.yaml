@@ -186,11 +186,11 @@ benchmarks:
       flip: false
       rotate: 0
       min_area: 1  # below 1, a random resized crop that keeps at least this share
-      policy: none  # or trivial (TrivialAugment), auto (AutoAugment), colour
+      policy: none  # or trivial (TrivialAugment), auto (AutoAugment), colour, gentle
       cutout: 0  # the side of a grey square, as a share of the image's
     stage1:
       network: resnet9  # or resnet9plus (SiLU, mean and max pooling), resnet32 (width 16), resnet34 (width 64)
-      width: 16
+      width: 16  # unused by the network `tuned`, which goes on training pretrained.model: see docs/data.md
       epochs: 15
       batch_size: 32
       lr: 0.03

@@ -41,6 +41,13 @@ def _hue(images: Tensor, turns: Tensor) -> Tensor:
     return (value - chroma * place.minimum(4 - place).clamp_(0, 1)).round_().byte()
 
 
+def _blur(images: Tensor, amounts: Tensor) -> Tensor:
+    """Gaussian, with a deviation of so many pixels. An amount below 0 changes nothing."""
+    places = torch.arange(images.shape[-1], device=images.device)
+    mixing = (-(((places[:, None] - places) / _each(amounts).clamp_min(1e-3)) ** 2) / 2).softmax(-1)
+    return (mixing @ images.float() @ mixing.mT).round_().byte()
+
+
 def _posterize(images: Tensor, bits: Tensor) -> Tensor:
     dropped = 8 - _each(bits).round().byte()
     return images >> dropped << dropped
@@ -62,6 +69,7 @@ OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "AutoContrast": lambda images, _: TF.autocontrast(images),
     "Equalize": lambda images, _: TF.equalize(images),
     "Invert": lambda images, _: ~images,
+    "Blur": _blur,
     "Tilt": lambda images, degrees: (
         warp(images.float(), rotation(degrees.deg2rad()), "bilinear", "border").round_().byte()
     ),

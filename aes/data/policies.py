@@ -13,7 +13,7 @@ NAMES = list(OPERATIONS)
 SKIP = len(NAMES)
 DRAWS = 4, 10, 2  # uniform numbers per image: for the crop, the policy and the cutout
 JITTER = {"Brightness": 0.4, "Contrast": 0.4, "Color": 0.4, "Hue": 0.1}  # SimCLR's
-GENTLE = {"Tilt": 15, "Brightness": 0.3}
+GENTLE = {"Tilt": 10, "Brightness": 0.4, "Blur": 2.5}
 Edits = list[tuple[Tensor, Tensor]]  # in order: each image's index into NAMES, or SKIP, and its amount
 
 
@@ -34,7 +34,7 @@ def _strongest(shear: float, shift: float, degrees: float, tone: float, bits: in
 def trivial(draws: Tensor, size: int) -> Edits:
     """One operation or none, at any level (Müller and Hutter, 2021: the wide ranges)."""
     choices = torch.tensor(
-        [SKIP, *(index for index, name in enumerate(NAMES) if name not in ("Hue", "Invert", "Tilt"))]
+        [SKIP, *(index for index, name in enumerate(NAMES) if name not in ("Hue", "Invert", "Blur", "Tilt"))]
     )
     operations = choices[(draws[:, 0] * len(choices)).long()]
     return [(operations, _amounts(operations, draws[:, 1], draws[:, 2], _strongest(0.99, 32 / size, 135, 0.99, 2)))]

@@ -17,7 +17,7 @@ from aes.device import autocast, native_bfloat16
 from aes.fitting.backbone import Backbone
 
 USUAL = 240  # seconds on two cores, or twice the frozen pass if that is more
-MARGIN = 0.86  # the share of the time that is planned
+MARGIN = 0.9  # the share of the time that is planned
 START = 8  # seconds, for imports and the report
 BATCH = 32
 BACKWARD = 2.4  # its cost, in forward passes
@@ -25,7 +25,7 @@ QUICKEST = 0.05  # seconds that a step takes however small it is, as on a GPU
 OVERHEAD = 800  # of a pass, in pixels
 PASSES = 2, 8, 16  # over the images: fewer pixels below the first, and more above the second; the most by default
 LEAST_STEPS, USEFUL_STEPS = 30, 150  # a small set gets the second, in however many passes
-ENLARGEMENT = 1.75  # of small pictures
+ENLARGEMENT = 40  # pixels, of small pictures
 FEWEST_PIXELS, USUAL_PIXELS = 56, 140
 TOKENS, FEWEST_TOKENS = 40, 0.4  # that a transformer sees of a training image, and as a share of its patches
 FROZEN = (70, 140), (0, 0.5)  # pixels, and the share of its layers: small pictures are cheap, and unlike its own
@@ -113,7 +113,7 @@ def plan(
     grid = patch or 32
     sizes = range(grid * math.ceil(FEWEST_PIXELS / grid), largest, grid) if resizable else ()
     options = [at(size) for size in (*sizes, largest)]
-    usual = min(ENLARGEMENT * work.side, USUAL_PIXELS)
+    usual = min(work.side + ENLARGEMENT, USUAL_PIXELS)
     start = min(options, key=lambda option: abs(option.size - usual))
     larger = [one for one in options if start.size <= one.size <= 2 * usual and passes(one) >= PASSES[1]]
     smaller = [one for one in options if 0.75 * start.size <= one.size <= start.size]

@@ -7,16 +7,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy.special import betaincinv
 from torch import Tensor
 
 from aes.data.groups import GROUPS, group_of
 from aes.errors import AesError
 from aes.fitting.classifier import Output
-from aes.fitting.intervals import effective_size, wilson
+from aes.fitting.intervals import effective_size
 from aes.fusion.plus import affordable
 
 SCORES = 2**23  # that a model keeps at most, the largest classes giving way first
-SURE = 1.2816  # standard errors: nine times in ten, the true error or coverage is on the safe side
+SURE = 0.95  # the chance that the true error or coverage is on the safe side
 THRESHOLDS = 100  # that are tried
 STRANGEST = 0.05  # the share of a known class's samples that are marked as unknown
 FLOOR = -80  # of a log-probability, so that no prior makes a row impossible
@@ -37,6 +38,11 @@ def class_weights(labels: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return weights / max(weights.sum(), 1e-300)
 
 
+def _highest_share(seen: float, size: float) -> float:
+    """Clopper and Pearson's upper bound, from the share `seen` among so many independent samples."""
+    return float(betaincinv(seen * size + 1, max((1 - seen) * size, 1e-9), SURE))
+
+
 def error_curve(confidence: np.ndarray, wrong: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> Curve:
     """A sample of confidence 0 is never accepted."""
     usable, groups = (confidence > 0) & (weights > 0), np.unique(groups, return_inverse=True)[1]
@@ -48,7 +54,7 @@ def error_curve(confidence: np.ndarray, wrong: np.ndarray, weights: np.ndarray, 
         shares = own / own.sum()
         error = shares @ wrong
         size = effective_size(error, wrong - error, shares, groups)
-        rows.append((threshold, own.sum(), error, wilson(error, size, SURE)[1]))
+        rows.append((threshold, own.sum(), error, _highest_share(error, size)))
     return Curve(*np.array(rows).reshape(-1, 4).T)
 
 
@@ -112,7 +118,7 @@ class Calibration:
             shares, miss = weights[mask] / weights[mask].sum(), 1 - coverage
             missed = own[mask] < _lower_quantile(own[mask], shares, miss)
             independent = effective_size(shares @ missed, missed - shares @ missed, shares, self.groups.numpy()[mask])
-            cuts[size] = _lower_quantile(own[mask], shares, wilson(miss, independent, SURE)[0])
+            cuts[size] = _lower_quantile(own[mask], shares, 1 - _highest_share(coverage, independent))
         return torch.tensor(cuts.clip(own.min()), dtype=torch.float32)[sizes]
 
 

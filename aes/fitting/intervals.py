@@ -24,8 +24,10 @@ def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray)
     rest = 1 - cell_sizes[cells] / sizes[strata]
     residuals = np.where(rest > 0, (right - means[strata]) / rest.clip(1e-9), right - mean)
     size = effective_size(mean, residuals, weights, groups)
-    low, high = wilson(mean, size, stdtrit(max(groups.max(), 1), 0.975))
-    return 100 * low, 100 * high
+    spread = stdtrit(max(groups.max(), 1), 0.975) ** 2 / size
+    centre, half = mean + spread / 2, np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
+    low, high = (float(100 * end / (1 + spread)) for end in (centre - half, centre + half))
+    return max(0.0, low), min(100.0, high)
 
 
 def effective_size(mean: float, residuals: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
@@ -33,13 +35,6 @@ def effective_size(mean: float, residuals: np.ndarray, weights: np.ndarray, grou
     variance = np.square(np.bincount(groups, weights * residuals)).sum()
     fewest, most = 1 / np.square(np.bincount(groups, weights)).sum(), 1 / np.square(weights).sum()
     return np.clip(mean * (1 - mean) / variance, fewest, most) if variance > 1e-20 else fewest
-
-
-def wilson(share: float, size: float, errors: float) -> tuple[float, float]:
-    """The interval of so many standard errors around a share of `size` independent samples."""
-    spread = errors**2 / size
-    centre, half = share + spread / 2, np.sqrt(spread * max(share * (1 - share), 0) + spread**2 / 4)
-    return max(0.0, float((centre - half) / (1 + spread))), min(1.0, float((centre + half) / (1 + spread)))
 
 
 def calibration_interval(confidence: np.ndarray, right: np.ndarray, groups: np.ndarray) -> tuple[float, float]:

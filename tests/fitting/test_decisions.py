@@ -71,10 +71,10 @@ def test_what_the_data_cannot_support_is_said(home, tmp_path, caplog):
     fails("need the calibration.safetensors", "predict", tmp_path / "m", home / "new.npz", "--sets", 0.9)
 
 
-def test_the_bound_is_wilson_s_and_counts_groups():
+def test_the_bound_is_exact_for_no_error_and_counts_groups():
     confidence, right, weights = np.ones(100), np.zeros(100, bool), np.full(100, 0.01)
     for groups, size in (np.arange(100), 100), (np.arange(100) // 10, 10):
-        assert error_curve(confidence, right, weights, groups).bounds == pytest.approx([1.6425 / (size + 1.6425)], 1e-3)
+        assert error_curve(confidence, right, weights, groups).bounds == pytest.approx([1 - 0.05 ** (1 / size)])
 
 
 @given(st.integers(1, 200), st.floats(0.01, 0.5))

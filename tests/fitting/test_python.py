@@ -25,7 +25,8 @@ EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_tex
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_a_documented_example_runs_and_learns(example):
+def test_a_documented_example_runs_and_learns(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
     exec(example, names)
     assert names["accuracy"] > 0.75
