@@ -25,9 +25,10 @@ PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, 
 def frozen(model: M, device: torch.device) -> M:
     """A copy for inference, channels-last, with batch norm folded into the convolution before it.
 
-    On a CPU, a part with a method `for_cpu` may rearrange itself.
+    It may share its weights' memory with the original. On a CPU, a part with a method `for_cpu` may rearrange itself.
     """
-    model = deepcopy(model).eval().requires_grad_(False)
+    shared = {id(each): nn.Parameter(each.detach(), requires_grad=False) for each in model.parameters()}
+    model = deepcopy(model, shared).eval()
     for block in list(model.modules()):
         if device.type == "cpu" and hasattr(block, "for_cpu"):
             block.for_cpu()  # type: ignore[operator]

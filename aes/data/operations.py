@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torchvision.transforms.v2 import functional as TF
 
@@ -15,6 +16,7 @@ from aes.data.augment import crop_boxes, rotation, warp
 from aes.data.mixing import inside
 
 GREY = 127
+REACH = 5  # of a blur, in pixels
 
 
 def _each(amounts: Tensor) -> Tensor:
@@ -43,9 +45,12 @@ def _hue(images: Tensor, turns: Tensor) -> Tensor:
 
 def _blur(images: Tensor, amounts: Tensor) -> Tensor:
     """Gaussian, with a deviation of so many pixels. An amount below 0 changes nothing."""
-    places = torch.arange(images.shape[-1], device=images.device)
-    mixing = (-(((places[:, None] - places) / _each(amounts).clamp_min(1e-3)) ** 2) / 2).softmax(-1)
-    return (mixing @ images.float() @ mixing.mT).round_().byte()
+    offsets, deviations = torch.arange(-REACH, REACH + 1, device=images.device), amounts.repeat_interleave(3)
+    taps = (-((offsets / _each(deviations).clamp_min(1e-3)) ** 2) / 2).softmax(-1)
+    planes = F.pad(images.flatten(0, 1)[None].float(), [REACH] * 4, "replicate")
+    for kernel in taps, taps.mT:
+        planes = F.conv2d(planes, kernel, groups=len(taps))
+    return planes.view(images.shape).round_().byte()
 
 
 def _posterize(images: Tensor, bits: Tensor) -> Tensor:

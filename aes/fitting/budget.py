@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from aes.analysis.clock import seconds
-from aes.device import autocast, native_bfloat16
+from aes.device import autocast, default_device, native_bfloat16
 from aes.fitting.backbone import Backbone
 
 USUAL = 240  # seconds on two cores, or twice the frozen pass if that is more
@@ -36,13 +36,14 @@ class Speed(NamedTuple):
 
     operations: float
     values: float  # that layers put out
+    pixels: float  # that are augmented
     head_weights: float  # features times classes, times the samples that the heads are fitted to
 
 
 SPEEDS = {
-    "cpu": Speed(180e9, 3e9, 5e7),
-    "cpu with bfloat16": Speed(850e9, 4e9, 8e7),
-    "cuda": Speed(10e12, 50e9, 5e8),
+    "cpu": Speed(180e9, 3e9, 8e6, 5e7),
+    "cpu with bfloat16": Speed(850e9, 4e9, 11e6, 8e7),
+    "cuda": Speed(10e12, 50e9, 1e9, 5e8),
 }
 
 
@@ -103,7 +104,8 @@ def plan(
         tokens = min(1, max(FEWEST_TOKENS, TOKENS / (size // patch) ** 2)) if patch else 1
         frozen = float(np.interp(size, *FROZEN)) if patch else 0
         each = pace * (size**2 + OVERHEAD) / (largest**2 + OVERHEAD)
-        step = max(QUICKEST, BATCH * each * tokens * (1 + BACKWARD * (1 - frozen)))
+        network = each * tokens * (1 + BACKWARD * (1 - frozen))
+        step = max(QUICKEST, BATCH * (network + size**2 / _speed(default_device()).pixels))
         steps = (time - each * work.embedded) / step
         return Plan(size, tokens, frozen, int(min(steps, max(most_passes * work.images / BATCH, USEFUL_STEPS))))
 

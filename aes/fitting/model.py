@@ -15,6 +15,7 @@ import torch
 from PIL import Image
 from safetensors import SafetensorError
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from aes import storage
 from aes.data.images import Frame
@@ -194,11 +195,23 @@ def _beside(file: Path, manifest: dict[str, Any]) -> dict[str, Tensor]:
     return tensors if notes.get("weights", "") == manifest.get("weights") else {}
 
 
+class _Unfilled(TorchFunctionMode):
+    """Skips the random weights of a network whose own are about to be loaded, which would take half a second."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "").endswith(("uniform_", "normal_", "erfinv_")):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def _backbone(
     state: dict[str, Tensor], name: str, encoders: list[Any], tuned: bool, frame: dict[str, Any], mirror: bool
 ) -> Backbone:
     from aes.backbones.pretrained import Blueprint, Encoder  # timm takes seconds to import
 
-    built = [Encoder(name, own["size"], False, own["blueprint"] and Blueprint(**own["blueprint"])) for own in encoders]
+    with _Unfilled():
+        built = [
+            Encoder(name, own["size"], False, own["blueprint"] and Blueprint(**own["blueprint"])) for own in encoders
+        ]
     SideBySide(built).load_state_dict(state)
     return Backbone(built, ScaledFrame(**frame) if "levels" in frame else Frame(**frame), mirror, tuned)

@@ -8,7 +8,7 @@ from aes.heads.cache import Cache
 from aes.kernels.dense import linear
 
 LENGTH = 10  # of a feature vector, about that of the backbones for which the heads' rates are set
-LOGITS = 2**24  # at a time
+LOGITS = 2**21  # at a time, so as to stay in the cache
 ITERATIONS = 60
 
 

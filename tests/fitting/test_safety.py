@@ -154,6 +154,14 @@ def test_models_that_0_3_wrote_predict_what_it_did(tmp_path):
     assert sum(int(row["Tested"]) for row in rows(tmp_path / "report/classes.csv")) == 6
 
 
+def test_a_model_of_format_2_predicts_what_it_did(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "fixtures/model-format-2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    model, expected = aes.load_model(tmp_path), np.load(tmp_path / "expected.npz")
+    assert model.predict_proba(expected["queries"]) == pytest.approx(expected["probabilities"], abs=1e-5)
+    assert len(model.seen) == 35
+
+
 @pytest.mark.parametrize(
     ("classes", "text"),
     [

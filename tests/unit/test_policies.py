@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 from torchvision.transforms import functional as TF
 
 from aes.data import loading, policies
@@ -28,6 +29,10 @@ def moved(image, shift=(0, 0), shear=(0, 0)):
     )
 
 
+def by_scipy(edit, image, amount, **options):
+    return torch.tensor(edit(image.double().numpy(), amount, axes=(1, 2), mode="nearest", **options)).round()
+
+
 REFERENCES = {
     "ShearX": ([0.31, -0.83], lambda image, a: moved(image, shear=(a, 0))),
     "ShearY": ([0.31, -0.83], lambda image, a: moved(image, shear=(0, a))),
@@ -44,6 +49,8 @@ REFERENCES = {
     "AutoContrast": ([0.0, 0.0], lambda image, _: TF.autocontrast(image)),
     "Equalize": ([0.0, 0.0], lambda image, _: TF.equalize(image)),
     "Invert": ([0.0, 0.0], lambda image, _: TF.invert(image)),
+    "Blur": ([1.7, -1.0], lambda image, a: by_scipy(ndimage.gaussian_filter, image, max(a, 0), radius=5)),
+    "Tilt": ([9.0, -4.0], lambda image, a: by_scipy(ndimage.rotate, image, a, reshape=False, order=1)),
 }
 
 
