@@ -34,9 +34,8 @@ def frozen(model: M, device: torch.device) -> M:
             block.for_cpu()  # type: ignore[operator]
         if isinstance(block, nn.Sequential):
             for index, (conv, norm) in enumerate(zip(list(block), list(block)[1:], strict=False)):
-                if (
-                    type(conv) in (nn.Conv2d, Conv3x3) and type(norm) is nn.BatchNorm2d
-                ):  # others may pad or activate too
+                # Other subclasses may pad or activate too.
+                if type(conv) in (nn.Conv2d, Conv3x3) and type(norm) is nn.BatchNorm2d:
                     block[index] = nn.utils.fuse_conv_bn_eval(conv, norm)  # type: ignore[type-var]
                     block[index + 1] = nn.Identity()
     use_winograd(model.to(device, memory_format=torch.channels_last), frozen=True)  # type: ignore[call-overload]

@@ -26,6 +26,7 @@ class Augment(Settings):
     flip: bool
     rotate: Annotated[NonNegative, Field(le=180)]
     min_area: Part = 1
+    max_area: Annotated[Positive, Field(ge=1, le=4)] = 1
     policy: Policy = "none"
     cutout: Share = 0
 

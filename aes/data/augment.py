@@ -31,14 +31,14 @@ def augment(images: Tensor, draws: Tensor, settings: Augment) -> Tensor:
     return warp(batch, rotation((2 * draws[:, 3] - 1) * math.radians(settings.rotate))) if settings.rotate else batch
 
 
-def crop_boxes(draws: Tensor, min_area: float, aspect: float = 1) -> tuple[Tensor, Tensor]:
+def crop_boxes(draws: Tensor, min_area: float, aspect: float = 1, max_area: float = 1) -> tuple[Tensor, Tensor]:
     """Random boxes with sides in a ratio of up to 4:3, in images that are `aspect` times as wide as high.
 
     Takes uniform `draws` [N, 4]. Returns their widths and heights [N, 2] as shares of the image's, and their
     centres [N, 2], with the image's edges at -1 and 1.
     """
-    area, stretch = min_area + (1 - min_area) * draws[:, :1], (4 / 3) ** (2 * draws[:, 1:2] - 1) / aspect
-    sides = torch.cat([area * stretch, area / stretch], 1).sqrt().clamp_max(1)
+    area, stretch = min_area + (max_area - min_area) * draws[:, :1], (4 / 3) ** (2 * draws[:, 1:2] - 1) / aspect
+    sides = torch.cat([area * stretch, area / stretch], 1).sqrt().clamp_max(max_area**0.5)
     return sides, (1 - sides) * (2 * draws[:, 2:] - 1)
 
 

@@ -81,9 +81,9 @@ OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-def resized_crop(images: Tensor, draws: Tensor, min_area: float) -> Tensor:
-    """A box of `crop_boxes`, stretched over the image."""
-    sides, shifts = crop_boxes(draws, min_area)
+def resized_crop(images: Tensor, draws: Tensor, min_area: float, max_area: float = 1) -> Tensor:
+    """A box of `crop_boxes`, stretched over the image. Past the image's edge, its border repeats."""
+    sides, shifts = crop_boxes(draws, min_area, max_area=max_area)
     matrices = torch.cat([sides.diag_embed(), shifts[..., None]], 2)
     return warp(images.float(), matrices, "bilinear", "border").round_().byte()
 

@@ -91,7 +91,7 @@ def transformed(images: Tensor, settings: Augment, generator: torch.Generator) -
     boxes, draws, centres = torch.rand(len(images), sum(DRAWS), generator=generator).split(DRAWS, 1)
     images = images.permute(0, 3, 1, 2)
     if settings.min_area < 1:
-        images = resized_crop(images, boxes.to(images.device), settings.min_area)
+        images = resized_crop(images, boxes.to(images.device), settings.min_area, settings.max_area)
     for edit in POLICIES[settings.policy](draws, images.shape[-1]) if settings.policy != "none" else ():
         images = edited(images, *edit)
     if settings.cutout:

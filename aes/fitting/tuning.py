@@ -28,7 +28,7 @@ TRIAL = 0.55  # the share of the steps before the decision
 EPOCH = 40  # steps, at most, between chances to save
 RATE, BATCH_NORM_RATE, LATER_RATE = 1.3e-4, 1e-3, 0.6  # the last is a share, for the steps after the decision
 OBJECTIVE = Objective(prior=1, balance=0.5)
-AUGMENT = Augment(pad=0, flip=False, rotate=0, min_area=0.6, policy="gentle")
+AUGMENT = Augment(pad=0, flip=False, rotate=0, min_area=0.6, max_area=1.5, policy="gentle")
 
 
 class Tuner:
