@@ -50,6 +50,11 @@ class Backbone:
         sizes = (f"{state} at {each.frame.size} pixels" for state, each in zip(states, self.encoders, strict=True))
         return f"{self.encoders[0].name}, {' and '.join(sizes)}"
 
+    def __getstate__(self) -> dict[str, object]:
+        return {
+            name: value for name, value in vars(self).items() if name != "network"
+        }  # oneDNN's weights do not pickle
+
     def parts(self) -> list["Backbone"]:
         """One for each encoder."""
         return [
