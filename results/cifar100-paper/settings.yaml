@@ -42,6 +42,7 @@ methods:
   ce_resnet32:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -60,12 +61,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {}
   ce_drw:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -84,12 +87,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {}
   ldam_drw:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -108,12 +113,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {}
   bs:
     recipe:
       epochs: 614
+      steps: 0
       batch_size: 512
       lr: 0.1
       momentum: 0.9
@@ -132,12 +139,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.5}
     settings: {}
   kps:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 64
       lr: 0.1
       momentum: 0.9
@@ -156,12 +165,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {}
   bcl:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 256
       lr: 0.15
       momentum: 0.9
@@ -180,12 +191,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.5}
     settings: {}
   shike:
     recipe:
       epochs: 180
+      steps: 0
       batch_size: 128
       lr: 0.15
       momentum: 0.9
@@ -204,8 +217,10 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
       epochs: 20
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -227,6 +242,7 @@ methods:
   los:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 64
       lr: 0.01
       momentum: 0.9
@@ -245,8 +261,10 @@ methods:
       seed: 0
       network: resnet34
       width: 64
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
       epochs: 20
+      steps: 0
       batch_size: 64
       lr: 0.0005
       momentum: 0.9
@@ -268,6 +286,7 @@ methods:
   ride:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -286,8 +305,10 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
       epochs: 5
+      steps: 0
       batch_size: 512
       lr: 0.01
       momentum: 0.9
@@ -310,6 +331,7 @@ methods:
   sade:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -328,12 +350,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 15.0, policy: none, cutout: 0.0}
     settings: {scale: 30, reversal: 2}
   balpoe:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -352,6 +376,7 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 15.0, policy: none, cutout: 0.0}
     settings:
@@ -361,6 +386,7 @@ methods:
   mdcs:
     recipe:
       epochs: 400
+      steps: 0
       batch_size: 64
       lr: 0.1
       momentum: 0.9
@@ -379,6 +405,7 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 15.0, policy: auto, cutout: 0.5}
     settings:
@@ -389,6 +416,7 @@ methods:
   lade:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 256
       lr: 0.2
       momentum: 0.9
@@ -407,12 +435,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {weight: 0.1, penalty: 0.01}
   mislas:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -431,8 +461,10 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
       epochs: 10
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -454,6 +486,7 @@ methods:
   lsc:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 64
       lr: 0.1
       momentum: 0.9
@@ -472,12 +505,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.5}
     settings: {weight: 0.6, hard_share: 0.3}
   prl:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 128
       lr: 0.1
       momentum: 0.9
@@ -496,12 +531,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 15.0, policy: none, cutout: 0.0}
     settings: {scale: 30, reversal: 2, worst_weight: 0.3}
   proco:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 256
       lr: 0.3
       momentum: 0.9
@@ -520,12 +557,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.5}
     settings: {temperature: 0.1, weight: 1}
   concutmix:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 256
       lr: 0.15
       momentum: 0.9
@@ -544,12 +583,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.0}
     settings: {adjustment: 0.9, semantic_weight: 0.0784, switch: 0.5}
   featrecon:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 256
       lr: 0.15
       momentum: 0.9
@@ -568,12 +609,14 @@ methods:
       seed: 0
       network: resnet32
       width: 16
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: auto, cutout: 0.5}
     settings: {temperature: 0.1, weight: 0.3, shrinkage: 20}
   glmc:
     recipe:
       epochs: 200
+      steps: 0
       batch_size: 64
       lr: 0.01
       momentum: 0.9
@@ -592,6 +635,7 @@ methods:
       seed: 0
       network: resnet32
       width: 64
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
     later:
     augment: {rotate: 0.0, policy: none, cutout: 0.0}
     settings: {balance: 0, reweighting: 1.2, consistency: 4}
@@ -604,10 +648,11 @@ benchmarks:
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32, 
         stream: false, centre: 1.0}
-    augment: {pad: 4, flip: true, rotate: 0.0, min_area: 1.0, policy: none, 
-        cutout: 0.0}
+    augment: {pad: 4, flip: true, rotate: 0.0, min_area: 1.0, max_area: 1.0, 
+        policy: none, cutout: 0.0}
     stage1:
       epochs: 200
+      steps: 0
       batch_size: 64
       lr: 0.01
       momentum: 0.9
@@ -626,7 +671,9 @@ benchmarks:
       seed: 0
       network: resnet34
       width: 64
-    objective: {prior: 0.0, mixing: 0.0, mixing_balance: 0.5, mixing_until: 0.95}
+      tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 0.006}
+    objective: {prior: 0.0, balance: 0.0, mixing: 0.0, mixing_balance: 0.5, 
+        mixing_until: 0.95}
     experts: 1
     checkpoint: ''
     pretrained: {model: '', weights: '', size: 0, precision: auto}
@@ -639,10 +686,11 @@ benchmarks:
           0.001, kps: 0.001, bcl: 0.001, shike: 0.001, los: 0.001, ars: 0.001}
     tlc:
       ratios: [100.0]
-      augment: {pad: 4, flip: true, rotate: 15.0, min_area: 1.0, policy: none, 
-          cutout: 0.0}
+      augment: {pad: 4, flip: true, rotate: 15.0, min_area: 1.0, max_area: 1.0, 
+          policy: none, cutout: 0.0}
       recipe:
         epochs: 200
+        steps: 0
         batch_size: 128
         lr: 0.1
         momentum: 0.9
@@ -661,6 +709,8 @@ benchmarks:
         seed: 0
         network: resnet32
         width: 16
+        tuning: {frozen: 0.35, first_rate: 0.15, tokens: 1.0, classifier_lr: 
+            0.006}
       settings: {fusion_temperature: 0.2, threshold: 0.54, diversity_weight: 
           0.01, kl_weight: 0.015, shared_blocks: 1}
     comparison:
