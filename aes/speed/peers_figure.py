@@ -17,8 +17,9 @@ if __name__ == "__main__":
         kind="line",
         height=3,
         aspect=0.9,
-        facet_kws={"sharey": False},
         **lines,
     )
     grid.set(xscale="log", xticks=[2, 4, 8, 16, 40], xticklabels=["2", "4", "8", "16", "40"]).set_titles("{col_name}")
+    for axes in grid.axes.flat:
+        axes.minorticks_off()
     grid.set_axis_labels("CPU minutes", "Balanced accuracy (%)").savefig("results/peers.png", dpi=110)
