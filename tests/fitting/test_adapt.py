@@ -13,8 +13,9 @@ from aes.backbones.tuned import Tuned
 from aes.data.augment import DRAWS, augment
 from aes.data.batches import stream
 from aes.data.loading import load
-from aes.fitting import budget, tuning
+from aes.fitting import adapt, budget, tuning
 from aes.fitting.folds import hold_out
+from aes.fitting.tuning import AUGMENT
 from tests.fitting.helpers import backbone, fails, metrics, rows, run
 from tests.helpers import CPU, tiny_weights, write_images
 
@@ -28,7 +29,7 @@ def write_stripes(folder, seed, sizes=SIZES):
     for (name, count), phase in zip(sizes.items(), (x + y, 1.4 * y, x - y), strict=True):
         (folder / name).mkdir(parents=True)
         for number in range(count):
-            stripes = 12 * np.sin(0.8 * phase + random.uniform(0, 7))[..., None]
+            stripes = 25 * np.sin(0.8 * phase + random.uniform(0, 7))[..., None]
             pixels = random.normal(random.uniform(70, 190, 3) + stripes, random.uniform(3, 25))
             Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / name / f"{number}.png")
 
@@ -40,6 +41,7 @@ def home(tmp_path_factory):
     write_stripes(home / "test", 1, dict.fromkeys(SIZES, 40))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "BATCH_NORM_RATE", 5e-3)  # the weights are random, and not pretrained
+        patch.setattr(tuning, "AUGMENT", AUGMENT.model_copy(update={"min_area": 0.9, "max_area": 1, "policy": "none"}))
         patch.setattr(budget, "USEFUL_STEPS", STEPS)
         fit(home, "model")
         yield home
@@ -110,9 +112,15 @@ def test_scored_images_are_out_of_the_trial_and_a_killed_fit_resumes_to_the_same
     assert (len(pixels), len(pixels & trained[0]), len(trained[0]), len(trained[-1])) == (30, 0, 120, 150)
 
 
-def test_the_frozen_model_is_kept_where_tuning_gains_nothing(tmp_path, capsys):
-    for seed, name in enumerate("ab"):  # the same colour, so there is nothing to learn
-        write_images(tmp_path / "data" / name, 60, seed=seed)
+def test_the_frozen_model_is_kept_where_tuning_gains_nothing(tmp_path, capsys, monkeypatch):
+    def ruined(self, model, rows):
+        return np.random.default_rng(0).normal(size=(1, len(rows), model.linear.in_features))
+
+    monkeypatch.setattr(tuning.Tuner, "features", ruined)
+    monkeypatch.setattr(budget, "USEFUL_STEPS", 1)
+    monkeypatch.setattr(adapt, "NO_ROOM", 101)
+    for name, colour in ("red", (200, 0, 0)), ("blue", (0, 0, 200)):
+        write_images(tmp_path / "data" / name, 60, colour)
     command = "fit", tmp_path / "data", *backbone(tmp_path), "--heads", "bs", "--independent", "--out"
     run(*command, tmp_path / "default")
     assert "stays frozen: tuning did not pay" in capsys.readouterr().out
@@ -127,8 +135,8 @@ def test_the_frozen_model_is_kept_where_tuning_gains_nothing(tmp_path, capsys):
 def test_the_augmentation_never_mirrors_or_recolours():
     image = torch.zeros(200, 16, 16, 3, dtype=torch.uint8)
     image[:, :, :8, 0] = 150
-    (batch,) = load(image, [torch.arange(200)], tuning.AUGMENT, CPU, "test")
-    seen = augment(batch, torch.rand(200, DRAWS, generator=stream("test")), tuning.AUGMENT)
+    (batch,) = load(image, [torch.arange(200)], AUGMENT, CPU, "test")
+    seen = augment(batch, torch.rand(200, DRAWS, generator=stream("test")), AUGMENT)
     assert (seen[:, 0, :, :8].sum((1, 2)) > seen[:, 0, :, 8:].sum((1, 2))).all()
     assert not seen[:, 1:].any()
     assert len(seen.flatten(1).unique(dim=0)) == 200
