@@ -51,9 +51,8 @@ class Backbone:
         return f"{self.encoders[0].name}, {' and '.join(sizes)}"
 
     def __getstate__(self) -> dict[str, object]:
-        return {
-            name: value for name, value in vars(self).items() if name != "network"
-        }  # oneDNN's weights do not pickle
+        """Without the network, since oneDNN's weights do not pickle."""
+        return {name: value for name, value in vars(self).items() if name != "network"}
 
     def parts(self) -> list["Backbone"]:
         """One for each encoder."""

@@ -79,9 +79,8 @@ class Member(nn.Module):
     def fit(cls, views: Tensor, labels: Tensor, run: Run, settings: AesPlus) -> Self:
         """Without the nearest neighbours, which would put each training image's features in the model."""
         views, labels = views.to(default_device()), labels.to(default_device())
-        rescale, cache = probed(
-            views, labels, views[:, :1], labels[:1], iterations=ITERATIONS
-        )  # nothing reads the validation history
+        # Nothing reads Stage 2's validation history, so one sample will do.
+        rescale, cache = probed(views, labels, views[:, :1], labels[:1], iterations=ITERATIONS)
         ((_, trained),) = train_runs([sized(run, len(labels))], cache)
         return cls(rescale, Panel(trained.model, Geometry.fit(cache, settings, neighbours=False)))
 

@@ -78,7 +78,9 @@ class _Reader:
                 yield known[keys[path]]
 
     def _worked_out(self, keys: dict[str, bytes], precision: str) -> Iterator[dict[bytes, bytes]]:
-        for block in self.backbone.whole_blocks(list(keys), precision):
+        for block in self.backbone.blocks(keys, precision):
+            for fault in filter(None, block.faults):
+                raise fault  # `embed` then names every unreadable file
             own = [keys[path] for path in block.paths]
             if own != self._keys(block.paths, precision):
                 raise AesError("An image changed while it was being read.")
