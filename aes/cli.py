@@ -14,6 +14,7 @@ from aes.arguments import command
 from aes.errors import AesError
 from aes.fitting import commands as fitting
 from aes.results import commands as results
+from aes.startup import lasting_imports
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,9 +47,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         logging.basicConfig(format="%(message)s")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written output is removed
-        if on_own_data:
-            import_module("aes.runtime").tune_process()
-        getattr(import_module(module), function)(**arguments)
+        with lasting_imports():
+            if on_own_data:
+                import_module("aes.runtime").tune_process()
+            run = getattr(import_module(module), function)
+        run(**arguments)
     except BrokenPipeError:
         sys.exit(1)
     except (AesError, OSError) as error:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
+from torch.optim.sgd import sgd
 
 from aes.config import Training
 from aes.device import autocast
@@ -32,16 +33,24 @@ class Optimiser:
         self.velocities = {name: torch.zeros_like(value) for name, value in parameters.items()}
         inner = [name for name, value in parameters.items() if value.ndim == 4][1:] if recipe.muon_lr else []
         self.filters = [(parameters.pop(name), self.velocities[name]) for name in inner]
-        self.sgd = torch.optim.SGD(
-            parameters.values(), self.rate, recipe.momentum, 0, recipe.weight_decay, recipe.nesterov, fused=True
-        )
-        for name, value in parameters.items():
-            self.sgd.state[value]["momentum_buffer"] = self.velocities[name]
+        self.others = [(value, self.velocities[name]) for name, value in parameters.items()]
 
     @torch.no_grad()
     def step(self) -> None:
-        self.sgd.step()
-        recipe = self.recipe
+        recipe, used = self.recipe, [pair for pair in self.others if pair[0].grad is not None]
+        # The class `torch.optim.SGD` would import PyTorch's compiler, which takes longer than a short training.
+        sgd(
+            [weight for weight, _ in used],
+            [weight.grad for weight, _ in used],
+            [velocity for _, velocity in used],
+            fused=True,
+            lr=self.rate,  # type: ignore[arg-type]
+            momentum=recipe.momentum,
+            dampening=0,
+            weight_decay=recipe.weight_decay,
+            nesterov=recipe.nesterov,
+            maximize=False,
+        )
         rate = self.rate * (recipe.muon_lr / recipe.lr)
         for weight, velocity in self.filters:
             if weight.grad is not None:

@@ -1,72 +1,49 @@
 """A pretrained timm model, with its own preprocessing."""
 
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import huggingface_hub
-import numpy as np
 import timm
 import torch
-from PIL import Image
 from timm.data import resolve_model_data_config
 from timm.layers import PatchEmbed
 from timm.models import PretrainedCfg, VisionTransformer, load_model_config_from_hf, load_state_dict, parse_model_name
-from torch import Tensor, nn
+from torch import nn
 
-from aes.backbones.model import Standardise
+from aes.backbones.encoder import Blueprint, Encoder
 from aes.data.images import Frame
 from aes.errors import AesError
-from aes.kernels.transformer import rearrange
+from aes.kernels.rearrange import plain_shape, rearranged
 
 PATIENCE = 10  # seconds for the hub's first answer
 
 
-class Blueprint(NamedTuple):
-    """What timm needs to build a model with no network."""
-
-    architecture: str
-    arguments: dict[str, Any]
-
-
-class Encoder(nn.Module):
-    """Takes images in [0, 1], already cut by `frame`, and gives their pooled features. It resizes other squares."""
-
+class TimmEncoder(Encoder):
     def __init__(
         self, name: str, size: int = 0, weights: Path | bool = True, blueprint: Blueprint | None = None
     ) -> None:
         """`weights` is a local file, True to download them, or False to leave them random."""
-        super().__init__()
-        self.name = name.removeprefix("timm/")
+        name = name.removeprefix("timm/")
         if blueprint is None:
-            blueprint, configuration = _described(self.name)
+            blueprint, configuration = _described(name)
             if configuration.fixed_input_size and size:
                 blueprint.arguments["img_size"] = size
             if weights is True and configuration.hf_hub_id:
-                _check_hub(self.name, configuration.hf_hub_id)
-        self.blueprint = blueprint
-        self.network = _create(self.name if weights else blueprint.architecture, blueprint.arguments, weights)
-        data = resolve_model_data_config(self.network)
+                _check_hub(name, configuration.hf_hub_id)
+        network = _create(name if weights else blueprint.architecture, blueprint.arguments, weights)
+        data = resolve_model_data_config(network)
         side = size or data["input_size"][-1]
-        self.frame = Frame(side, min(data["crop_pct"], 1), data["interpolation"], data["crop_mode"] == "squash")
-        self.standardise = Standardise()
+        frame = Frame(side, min(data["crop_pct"], 1), data["interpolation"], data["crop_mode"] == "squash")
+        super().__init__(name, blueprint, network, frame, plain_shape(network))
+        if type(network) is VisionTransformer and type(network.patch_embed) is PatchEmbed:
+            self.patch = network.patch_embed.patch_size[0]
         self.standardise.mean[:, 0, 0], self.standardise.std[:, 0, 0] = map(torch.tensor, (data["mean"], data["std"]))
 
-    def forward(self, images: Tensor) -> Tensor:
-        if images.shape[-1] != self.frame.size:
-            mixing = images.new_tensor(_resampling(images.shape[-1], self.frame.size))
-            images = mixing @ images @ mixing.T
-        return self.network(self.standardise(images))
-
     def for_cpu(self) -> None:
-        rearrange(self.network)
-
-    @property
-    def patch(self) -> int | None:
-        """The side of a plain vision transformer's patches."""
-        embedding = self.network.patch_embed if type(self.network) is VisionTransformer else None
-        return embedding.patch_size[0] if type(embedding) is PatchEmbed else None
+        self.network = rearranged(self.network)
 
     @torch.no_grad()
     def width(self) -> int:
@@ -76,12 +53,6 @@ class Encoder(nn.Module):
         except (RuntimeError, AssertionError, ValueError) as error:
             message = f"{self.name} does not take {self.frame.size} pixels ({_cause(error)}). Try another size."
             raise AesError(message) from error
-
-
-@cache
-def _resampling(old: int, new: int) -> np.ndarray:
-    """Pillow's bicubic resizing as a matrix [new, old], which gives the same pixels on any device and in ONNX."""
-    return np.array(Image.fromarray(np.eye(old, dtype=np.float32)).resize((old, new), Image.Resampling.BICUBIC))
 
 
 def native_size(name: str) -> int:

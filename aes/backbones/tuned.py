@@ -9,10 +9,11 @@ from timm.layers import PatchDropout
 from timm.models import group_parameters
 from torch import Tensor, nn
 
+from aes.backbones.encoder import Blueprint
 from aes.backbones.extract import plain_features
 from aes.backbones.objective import PriorAware
 from aes.backbones.optimiser import AdamW
-from aes.backbones.pretrained import Blueprint, Encoder
+from aes.backbones.pretrained import TimmEncoder
 from aes.config import Objective, Recipe, Training
 from aes.data.batches import rank_in_class, stream
 from aes.data.pictures import Pictures
@@ -31,7 +32,7 @@ def build(
     width: int, name: str, size: int, weights: Path | bool = False, blueprint: list[Any] | None = None
 ) -> tuple[nn.Sequential, int]:
     """The network and its number of features. It has its own width."""
-    encoder = Encoder(name, size, weights, Blueprint(*blueprint) if blueprint else None)
+    encoder = TimmEncoder(name, size, weights, Blueprint(*blueprint) if blueprint else None)
     return nn.Sequential(encoder, FixedLength()), encoder.width()
 
 
@@ -54,7 +55,7 @@ class Tuned(PriorAware):
             parameter.requires_grad_(depth > self.tuning.frozen or not self.tuning.frozen)
 
     @property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> TimmEncoder:
         return self.network[0]  # type: ignore[return-value]
 
     def _depths(self) -> dict[Tensor, float]:

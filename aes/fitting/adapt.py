@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from safetensors import SafetensorError
 
 from aes import storage
+from aes.backbones.encoder import Encoder
 from aes.backbones.extract import frozen
 from aes.backbones.train import Diverged
 from aes.device import default_device
@@ -26,7 +27,7 @@ from aes.fitting.crossval import Folds, Task, Validated, fuse
 from aes.fitting.embed import identity
 from aes.fitting.folds import deal_within, hold_out
 from aes.fitting.samples import Samples
-from aes.fusion.plus import affordable
+from aes.fusion.plus import evenly
 
 HELD = 2000  # samples that are held out, about, at most
 LEAST_GROUPS = 20  # of them, below which a gain cannot be told from luck
@@ -94,7 +95,7 @@ def _split(samples: Samples, task: Task, validated: Validated) -> Split:
     if len(set(task.groups[tested])) < LEAST_GROUPS:
         raise NoGain(f"fewer than {LEAST_GROUPS} groups can be held out, too few to tell whether tuning pays")
     rows, heads = np.flatnonzero(~held), np.zeros(len(held), bool)
-    heads[rows[affordable(torch.from_numpy(labels[rows]), 1, 1, max(TRIAL_HEADS, 8 * classes)).numpy()]] = True
+    heads[rows[evenly(torch.from_numpy(labels[rows]), max(TRIAL_HEADS, 8 * classes)).numpy()]] = True
     return Split(~held, heads, tested)
 
 
@@ -121,7 +122,8 @@ def _tuned(
         raise NoGain(f"tuning did not pay. {evidence}")
 
     model = tuner.finish(trial)
-    members, encoders = [task._replace(features=tuner.features(model)).member()], [model.encoder]
+    members = [task._replace(features=tuner.features(model)).member()]
+    encoders: list[Encoder] = [model.encoder]
     if best == "both":
         members, encoders = [task.member(), *members], [*backbone.encoders, *encoders]
     kept = "and fused with the frozen one" if best == "both" else "and takes the frozen one's place"

@@ -10,16 +10,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from aes.backbones.encoder import Encoder
 from aes.backbones.extract import frozen, plain_features
 from aes.data.catalogue import fingerprint
 from aes.data.images import Frame, attempts
-from aes.device import inference_device
+from aes.device import inference_device, native_bfloat16
 from aes.errors import AesError
+from aes.fitting.commands import BACKBONE
 from aes.fitting.headers import refuse_unreadable
 from aes.fitting.intensity import ScaledFrame, measure_levels
+from aes.kernels.dense import has_onednn, int8_products
 
 if TYPE_CHECKING:
-    from aes.backbones.pretrained import Encoder
+    from aes.backbones.pretrained import TimmEncoder
 
 LARGEST = 224  # pixels, unless asked for: some models' own size is 518, and five times the work
 BLOCK = {"cpu": 32, "mps": 128, "cuda": 512}  # images between results
@@ -40,7 +43,7 @@ class SideBySide(nn.ModuleList):
 class Backbone:
     """One encoder, or a frozen and a tuned one, ready to run on files. Each resizes the `frame` to its own size."""
 
-    def __init__(self, encoders: Sequence["Encoder"], frame: Frame, mirror: bool, tuned: bool = False) -> None:
+    def __init__(self, encoders: Sequence[Encoder], frame: Frame, mirror: bool, tuned: bool = False) -> None:
         """If `tuned`, the last encoder is."""
         self.encoders, self.frame, self.mirror, self.tuned = list(encoders), frame, mirror, tuned
         self.device = inference_device()
@@ -66,7 +69,16 @@ class Backbone:
 
     def features(self, images: Sequence[np.ndarray], precision: str = "float32") -> Tensor:
         """[V, n, D]. Float32 by default, so that a label does not depend on whether the processor has bfloat16."""
-        return plain_features(self.network, torch.from_numpy(np.stack(images)), self.mirror, precision, self.device)
+        with int8_products(precision == "int8"):
+            return plain_features(self.network, torch.from_numpy(np.stack(images)), self.mirror, precision, self.device)
+
+    @property
+    def fastest_precision(self) -> str:
+        """int8 is for the default backbone alone, on which its cost in accuracy is measured."""
+        if native_bfloat16(self.device):
+            return "bfloat16"
+        usual = f"timm/{self.encoders[0].name}" == BACKBONE
+        return "int8" if usual and self.device.type == "cpu" and has_onednn() else "float32"
 
     def blocks(self, paths: Iterable[str], precision: str = "float32") -> Iterator[Block]:
         waiting = iter(paths)
@@ -101,12 +113,12 @@ def new_backbone(name: str, weights: Path | None, size: int | None, mirror: bool
     return Backbone([encoder], frame, mirror)
 
 
-def working_encoder(name: str, sizes: Sequence[int], weights: Path | None) -> "Encoder":
+def working_encoder(name: str, sizes: Sequence[int], weights: Path | None) -> "TimmEncoder":
     """At the first of the sizes that it takes."""
-    from aes.backbones.pretrained import Encoder
+    from aes.backbones.pretrained import TimmEncoder
 
     try:
-        encoder = Encoder(name, sizes[0], weights or True)
+        encoder = TimmEncoder(name, sizes[0], weights or True)
         encoder.width()
     except AesError:
         if len(sizes) == 1:

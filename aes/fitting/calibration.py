@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
-from scipy.special import betaincinv
 from torch import Tensor
 
 from aes.data.groups import GROUPS, group_of
@@ -40,6 +39,8 @@ def class_weights(labels: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 def _highest_share(seen: float, size: float) -> float:
     """Clopper and Pearson's upper bound, from the share `seen` among so many independent samples."""
+    from scipy.special import betaincinv  # a tenth of a plain prediction's time
+
     return float(betaincinv(seen * size + 1, max((1 - seen) * size, 1e-9), SURE))
 
 

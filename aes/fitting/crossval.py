@@ -4,8 +4,9 @@ Each fold's heads are trained without it. The fusion is fitted to what the heads
 see, and each fold is scored by a fusion that was fitted to the other folds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from aes.params import shipped
 
 FUSED = 1500  # samples that the fusion is fitted to, the largest classes giving way first
 LOGITS, FEWEST = 2**20, 300  # with many classes it takes only so many logits, or else so many samples
+KEPT = 2**25  # samples times classes, up to which the held-out outputs stay in memory
 
 
 class Untestable(AesError):
@@ -75,8 +77,15 @@ class Validated:
     chosen: Chosen
     fusions: dict[int, Plus]  # each fitted without the samples of that fold
 
-    def outputs(self) -> Iterator[Output]:
+    def outputs(self) -> Iterable[Output]:
         """From heads and a fusion that were not fitted to the sample's group."""
+        return self._kept if len(self.rows) * len(self.chosen.fusion.groups) <= KEPT else self._worked_out()
+
+    @cached_property
+    def _kept(self) -> list[Output]:
+        return list(self._worked_out())
+
+    def _worked_out(self) -> Iterator[Output]:
         fold = self.fold[self.rows.numpy()]
         for index in np.unique(fold).tolist():
             fusion = self.fusions.get(index, self.chosen.fusion)  # which then saw none of this fold

@@ -12,7 +12,6 @@ from torch import Tensor
 from aes import storage
 from aes.backbones.extract import gathered
 from aes.data.images import attempts
-from aes.device import native_bfloat16
 from aes.digests import digest
 from aes.errors import AesError
 from aes.fitting.backbone import Backbone
@@ -42,8 +41,7 @@ def embed(samples: Samples, backbone: Backbone, cache: Cache) -> Samples:
     reader = _Reader(backbone, cache)
 
     def features() -> Iterator[Tensor]:
-        fastest = "bfloat16" if native_bfloat16(backbone.device) else "float32"
-        for own, precision in (paths[:trained], fastest), (paths[trained:], "float32"):
+        for own, precision in (paths[:trained], backbone.fastest_precision), (paths[trained:], "float32"):
             for value in reader.values(own, precision):
                 prints.append(value[:PRINT])
                 yield torch.tensor(np.frombuffer(value[PRINT:], np.float32)).view(1 + backbone.mirror, 1, -1)

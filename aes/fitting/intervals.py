@@ -1,7 +1,6 @@
 """95% intervals that count a group of related samples as less than that many independent ones."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from aes.analysis.metrics import calibration_error
 from aes.fitting.partitions import members
@@ -24,6 +23,8 @@ def accuracy_interval(right: np.ndarray, strata: np.ndarray, groups: np.ndarray)
     rest = 1 - cell_sizes[cells] / sizes[strata]
     residuals = np.where(rest > 0, (right - means[strata]) / rest.clip(1e-9), right - mean)
     size = effective_size(mean, residuals, weights, groups)
+    from scipy.special import stdtrit  # a tenth of a plain prediction's time
+
     spread = stdtrit(max(groups.max(), 1), 0.975) ** 2 / size
     centre, half = mean + spread / 2, np.sqrt(spread * mean * (1 - mean) + spread**2 / 4)
     low, high = (float(100 * end / (1 + spread)) for end in (centre - half, centre + half))

@@ -18,6 +18,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from aes import storage
+from aes.backbones.encoder import Blueprint, Encoder
 from aes.data.images import Frame
 from aes.digests import digest
 from aes.errors import AesError
@@ -28,6 +29,7 @@ from aes.fitting.embeddings import check_values
 from aes.fitting.intensity import ScaledFrame
 from aes.fitting.pictures import Picture, listed, picture_features
 from aes.fitting.prior import Prior, prior_weights
+from aes.kernels.transformer import Shape, Transformer
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +112,12 @@ class FittedModel:
             manifest["backbone"] = {
                 "name": backbone.encoders[0].name,
                 "encoders": [
-                    {"size": each.frame.size, "blueprint": each.blueprint._asdict()} for each in backbone.encoders
+                    {
+                        "size": each.frame.size,
+                        "blueprint": each.blueprint._asdict(),
+                        "transformer": each.shape and each.shape._asdict(),
+                    }
+                    for each in backbone.encoders
                 ],
                 "tuned": backbone.tuned,
                 "frame": asdict(backbone.frame),
@@ -204,14 +211,21 @@ class _Unfilled(TorchFunctionMode):
         return func(*args, **kwargs or {})
 
 
+def _encoder(name: str, size: int, blueprint: Any, transformer: dict[str, Any] | None = None) -> Encoder:
+    """Without its weights."""
+    blueprint = blueprint and Blueprint(**blueprint)
+    if transformer:
+        return Encoder(name, blueprint, Transformer(shape := Shape(**transformer)), Frame(size), shape)
+    from aes.backbones.pretrained import TimmEncoder  # timm takes seconds to import
+
+    with _Unfilled():
+        return TimmEncoder(name, size, False, blueprint)
+
+
 def _backbone(
     state: dict[str, Tensor], name: str, encoders: list[Any], tuned: bool, frame: dict[str, Any], mirror: bool
 ) -> Backbone:
-    from aes.backbones.pretrained import Blueprint, Encoder  # timm takes seconds to import
-
-    with _Unfilled():
-        built = [
-            Encoder(name, own["size"], False, own["blueprint"] and Blueprint(**own["blueprint"])) for own in encoders
-        ]
-    SideBySide(built).load_state_dict(state)
+    built = [_encoder(name, **own) for own in encoders]
+    # Copied, since the state is mapped from a file that may be written over.
+    SideBySide(built).load_state_dict({name: value.clone() for name, value in state.items()}, assign=True)
     return Backbone(built, ScaledFrame(**frame) if "levels" in frame else Frame(**frame), mirror, tuned)

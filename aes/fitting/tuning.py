@@ -20,7 +20,7 @@ from aes.device import default_device
 from aes.fitting.backbone import Backbone
 from aes.fitting.budget import BATCH, Plan
 from aes.fitting.samples import Samples
-from aes.fusion.plus import affordable
+from aes.fusion.plus import evenly
 
 PIXEL_BYTES = 5 * 2**28  # that a stage trains on; past that, the largest classes give way
 OVERSIZE = 1.25  # pictures are kept larger than the network sees them, so that a crop stays sharp
@@ -58,7 +58,7 @@ class Tuner:
         return self._stage("final", torch.arange(len(self.labels)), 1 - TRIAL, LATER_RATE * self.rate, trial)
 
     def _stage(self, name: str, rows: Tensor, share: float, rate: float, start: Tuned | None) -> Tuned:
-        rows = rows[affordable(self.labels[rows], 1, 1, max(self.most, int(self.labels.max()) + 1))]
+        rows = rows[evenly(self.labels[rows], max(self.most, int(self.labels.max()) + 1))]
         labels, steps = self.labels[rows], share * self.plan.steps
         epochs = math.ceil(steps / min(EPOCH, math.ceil(len(rows) / BATCH)))
         recipe = self.recipe(epochs=epochs, steps=round(steps / epochs), lr=rate, warmup_epochs=0.1 * epochs)

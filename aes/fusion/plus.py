@@ -13,6 +13,7 @@ from aes.config import AesPlus
 from aes.data.batches import rank_in_class, stream
 from aes.data.groups import group_of
 from aes.fusion.base import Validation
+from aes.heads.minimise import minimise
 
 # Each rule frees these parameters, besides those of the rules before it.
 RULES = {
@@ -74,11 +75,15 @@ class Chosen(NamedTuple):
     accuracy: Tensor  # class-balanced, on validation, each fold by the rule as fitted on the others
 
 
-def affordable(labels: Tensor, heads: int, classes: int, most: int = LOGITS) -> Tensor:
-    """The validation rows to fit on: all of them, unless they are over `most` or their logits would fill memory."""
-    most = min(most, LOGITS // (heads * classes))
+def evenly(labels: Tensor, most: int) -> Tensor:
+    """At most so many rows, in order. The largest classes give way first."""
     shuffled = torch.randperm(len(labels), generator=stream("plus"))
     return shuffled[rank_in_class(labels[shuffled]).argsort(stable=True)][:most].sort().values
+
+
+def affordable(labels: Tensor, heads: int, classes: int, most: int = LOGITS) -> Tensor:
+    """The validation rows to fit on: all of them, unless they are over `most` or their logits would fill memory."""
+    return evenly(labels, min(most, LOGITS // (heads * classes)))
 
 
 def fit_plus(logits: Tensor, labels: Tensor, counts: Tensor, settings: AesPlus) -> Chosen:
@@ -120,19 +125,16 @@ def _losses(fused: Tensor, labels: Tensor) -> Tensor:
     return F.cross_entropy(fused + labels.bincount(minlength=fused.shape[-1]).log(), labels, reduction="none")
 
 
-@torch.enable_grad()
 def _optimise(fusion: Plus, names: Sequence[str], scores: Tensor, margins: Tensor, labels: Tensor) -> None:
     if not len(labels):
         return
     fusion.requires_grad_(False)
     free = [fusion.free[name].requires_grad_() for name in names]
-    optimiser = torch.optim.LBFGS(free, 1, ITERATIONS, None, 1e-5, 1e-6, 10, "strong_wolfe")
 
     def objective() -> Tensor:
-        optimiser.zero_grad()
         penalty = sum(value.square().sum() for value in free) / 2
         loss = (_losses(fusion.combine(scores, margins), labels).sum() + penalty) / len(labels)
         loss.backward()
         return loss
 
-    optimiser.step(objective)
+    minimise(free, objective, ITERATIONS, tolerance_grad=1e-5, tolerance_change=1e-6)

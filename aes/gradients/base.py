@@ -7,10 +7,14 @@ their own gradient, as Eq. 15 implies.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-EPS = 1e-12
+from aes.kernels.dense import has_onednn
+
+EPS, TINY = 1e-12, 1e-30
+LONG, CHUNK = 2**15, 2**16  # values: from which a gradient is worked through in chunks, and in a chunk
 
 
 class Gradients(NamedTuple):
@@ -21,9 +25,19 @@ class Gradients(NamedTuple):
 
 def moments(gradient: Tensor) -> Tensor:
     """The sums of |g|, |g| log |g| and g^2 over the last dimension. They add up across parameters."""
-    size = gradient.abs().add_(1e-30)
+    if gradient.is_cpu and gradient.ndim == 2 and gradient.shape[1] >= LONG and has_onednn():
+        by_chunk = [[_cached_moments(chunk) for chunk in row.split(CHUNK)] for row in gradient]
+        return torch.from_numpy(np.sum(by_chunk, 1))
+    size = gradient.abs().add_(TINY)
     total, square = size.sum(-1), torch.linalg.vector_norm(size, dim=-1).square()
     return torch.stack([total, size.log().mul_(size).sum(-1), square], -1)
+
+
+def _cached_moments(values: Tensor) -> np.ndarray:
+    """Of few enough values to stay in the cache. NumPy's logarithm takes a third of PyTorch's time."""
+    size = np.abs(values.numpy(force=True))
+    size += TINY
+    return np.array([np.einsum("i->", size), size @ np.log(size), size @ size])
 
 
 def cosines(gramian: Tensor, square_norms: Tensor) -> Tensor:

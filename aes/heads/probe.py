@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aes.heads.cache import Cache
+from aes.heads.minimise import minimise
 from aes.kernels.dense import linear
 
 LENGTH = 10  # of a feature vector, about that of the backbones for which the heads' rates are set
@@ -30,17 +31,14 @@ class Rescale(nn.Module):
         return (features - self.centre) * self.factor
 
 
-@torch.enable_grad()
 def logistic_regression(
     features: Tensor, labels: Tensor, classes: int, iterations: int = ITERATIONS
 ) -> tuple[Tensor, Tensor]:
     """The weight [K, D] and bias [K], with a standard normal prior on each weight (scikit-learn's C = 1)."""
     weight, bias = (features.new_zeros(shape).requires_grad_() for shape in ((classes, features.shape[1]), classes))
-    optimiser = torch.optim.LBFGS([weight, bias], max_iter=iterations, history_size=10, line_search_fn="strong_wolfe")
     rows = max(1, LOGITS // classes)
 
     def objective() -> Tensor:
-        optimiser.zero_grad()
         total = features.new_zeros(())
         for x, y in zip(features.split(rows), labels.split(rows), strict=True):
             penalty = weight.square().sum() / 2 * len(y) / len(labels)
@@ -49,7 +47,7 @@ def logistic_regression(
             total += loss.detach()
         return total
 
-    optimiser.step(objective)
+    minimise([weight, bias], objective, iterations)
     return weight.detach(), bias.detach()
 
 

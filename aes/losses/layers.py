@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from aes.kernels.dense import stacked_linear
+
 
 def unit(x: Tensor, dim: int = -1) -> Tensor:
     """Scale to length one. A zero vector stays zero, with a finite gradient."""
@@ -21,7 +23,7 @@ class Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.weight.ndim == 3:
-            return torch.bmm(x, self.weight) if self.bias is None else torch.baddbmm(self.bias, x, self.weight)
+            return stacked_linear(x, self.weight, self.bias)
         return F.linear(x, self.weight.T, None if self.bias is None else self.bias[0])
 
 

@@ -72,9 +72,9 @@ class Costs:
         return min(times) / batch, build_network(recipe.network, recipe.width, **form)[1]
 
     def _pretrained(self, job: Job) -> tuple[float, int]:
-        from aes.backbones.pretrained import Encoder
+        from aes.backbones.pretrained import TimmEncoder
 
-        encoder = frozen(Encoder(job.spec["model"], job.spec["size"], weights=False), self.device)
+        encoder = frozen(TimmEncoder(job.spec["model"], job.spec["size"], weights=False), self.device)
         images = torch.zeros(8, encoder.frame.size, encoder.frame.size, 3, dtype=torch.uint8)
         extract = partial(plain_features, encoder, images, False, job.spec["precision"], self.device)
         width = extract().shape[-1]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from aes.config import Objective, Pretrained, Recipe, Run, Split, Training
+from aes.config import Choice, Objective, Pretrained, Recipe, Run, Split, Training
 from aes.data.splits import long_tailed_counts
 from aes.pipeline.inputs import External
 from aes.pipeline.job import Job
@@ -16,6 +16,7 @@ from aes.pipeline.methods import stretched
 CLASSES, LARGEST, RATIO = 7, 110, 25  # so that there are head, medium and tail classes
 SPARE, SIZE = 6, 16  # validation or test images a class; pixels
 EPOCHS = 5  # the last begins four fifths of the way, where several losses switch
+PROJECTOR = 32, 16
 PRETRAINED = "test_vit"
 
 
@@ -29,7 +30,10 @@ def _shrunk(value: Any) -> Any:
     if isinstance(value, Objective):
         return value.model_copy(update={"mixing_until": min(value.mixing_until, 0.7)})
     if isinstance(value, Run):
-        return value.model_copy(update={"epochs": min(value.epochs, EPOCHS), "batch_size": 64, "seed": 0})
+        less = {"epochs": min(value.epochs, EPOCHS), "batch_size": 64, "heads": tuple(map(_shrunk, value.heads))}
+        return value.model_copy(update=less | {"seed": 0})
+    if isinstance(value, Choice) and "projector" in value.settings:
+        return value.model_copy(update={"settings": value.settings | {"projector": PROJECTOR}})
     if isinstance(value, Split):
         sizes = {"largest": LARGEST, "pool": min(value.pool, SPARE), "image_size": min(value.image_size, SIZE)}
         return value.model_copy(update=sizes | {"order": "name"})

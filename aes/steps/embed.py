@@ -5,7 +5,7 @@ from torch import Tensor
 
 from aes.backbones.extract import frozen, gathered, plain_features
 from aes.backbones.memo import Memo
-from aes.backbones.pretrained import Encoder
+from aes.backbones.pretrained import TimmEncoder
 from aes.config import Precision
 from aes.data.pictures import Pictures, blocks, labelled_part, open_part
 from aes.device import default_device
@@ -18,7 +18,7 @@ BLOCK = {"cpu": 64, "cuda": 2048}  # images between writes to the memo
 def run(inputs: Inputs, model: str, size: int, mirror: bool, precision: Precision) -> Output:
     """Test labels are never read."""
     device = default_device()
-    encoder = frozen(Encoder(model, size, inputs.get("weights", True)), device)
+    encoder = frozen(TimmEncoder(model, size, inputs.get("weights", True)), device)
     memo = Memo(inputs["memo"], lambda images: plain_features(encoder, images, False, precision, device)[0])
 
     def features(name: str, images: Pictures) -> Tensor:

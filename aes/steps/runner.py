@@ -19,6 +19,7 @@ from pydantic import validate_call
 from aes import storage
 from aes.errors import AesError
 from aes.source import ROOT, Source
+from aes.startup import lasting_imports
 from aes.steps import Call, Output
 from aes.steps.origin import lineage, origin
 from aes.threads import thread_budget
@@ -45,7 +46,8 @@ def run_task(task: dict[str, Any]) -> None:
 
 
 def _run_step(step: str, jobs: list[Job], source: Iterable[str]) -> None:
-    module = import_module(step)
+    with lasting_imports():
+        module = import_module(step)
     if "torch" in sys.modules:
         import_module("aes.runtime").tune_process()
     calls = [Call({name: Path(path) for name, path in job["inputs"].items()}, job["settings"]) for job in jobs]

@@ -13,7 +13,7 @@ from PIL import Image
 
 import aes
 from aes import device
-from aes.backbones.pretrained import Encoder
+from aes.backbones.encoder import Encoder
 from aes.fitting.backbone import new_backbone
 from aes.fitting.data import training_samples
 from aes.fitting.intensity import ScaledFrame, measure_levels

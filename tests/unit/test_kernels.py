@@ -15,8 +15,10 @@ from aes.backbones.extract import frozen
 from aes.backbones.model import Classifier
 from aes.backbones.train import train
 from aes.config import Augment, Recipe
+from aes.gradients.base import CHUNK, LONG, moments
 from aes.kernels import dense, winograd
-from aes.kernels.transformer import LastBlock, rearrange
+from aes.kernels.rearrange import rearranged
+from aes.kernels.transformer import Transformer
 from tests.helpers import CPU
 
 pytestmark = pytest.mark.skipif(not dense.has_onednn(), reason="the kernels are for x86 processors")
@@ -92,12 +94,58 @@ def test_onednn_s_linear_layer(rows, inputs, outputs):
     assert_near(with_gradients(dense._Linear.apply, *values), exact, 1e-4)
 
 
-@pytest.mark.parametrize("options", [{}, {"global_pool": "avg"}, {"reg_tokens": 2, "init_values": 0.5}])
-def test_a_rearranged_transformer_gives_timm_s_features(options):
+@given(st.integers(1, 3), st.integers(1, 40), st.integers(1, 200), st.integers(1, 70))
+def test_onednn_s_stacked_layers(copies, rows, inputs, outputs):
     torch.manual_seed(0)
-    plain = timm.create_model("vit_tiny_patch16_224", img_size=48, depth=2, num_classes=0, **options).eval()
-    rearrange(quick := deepcopy(plain).requires_grad_(False))
+    values = [torch.randn(copies, *shape, requires_grad=True) for shape in ((rows, inputs), (inputs, outputs))]
+    exact = with_gradients(torch.bmm, *(value.double() for value in values))
+    assert_near(with_gradients(dense._Stacked.apply, *values), exact, 1e-4)
+
+
+@pytest.mark.parametrize("length", [LONG - 1, LONG, 3 * CHUNK + 5])
+def test_a_long_gradient_s_moments(length):
+    torch.manual_seed(0)
+    gradient = torch.randn(3, length) * torch.tensor([[1e-3], [10], [0]])
+    size = gradient.double().abs()
+    exact = torch.stack([size.sum(1), size.xlogy(size).sum(1), size.square().sum(1)], 1)
+    torch.testing.assert_close(moments(gradient).double(), exact, rtol=1e-4, atol=1e-12)
+
+
+def transformer(**options):
+    torch.manual_seed(0)
+    network = timm.create_model("vit_tiny_patch16_224", img_size=48, depth=3, num_classes=0, **options)
+    for parameter in network.requires_grad_(False).parameters():
+        parameter.add_(torch.randn_like(parameter), alpha=0.05)
+    return network.eval()
+
+
+PLAIN = [{}, {"init_values": 0.5}, {"num_heads": 6, "mlp_ratio": 2}]
+OTHERS = [
+    {"global_pool": "avg"},
+    {"reg_tokens": 2},
+    {"no_embed_class": True},
+    {"pre_norm": True},
+    {"qk_norm": True},
+    {"qkv_bias": False},
+    {"act_layer": "gelu_tanh"},
+    {"norm_layer": "rmsnorm"},
+    {"fc_norm": True},
+]
+
+
+@pytest.mark.parametrize("options", PLAIN + OTHERS, ids=str)
+def test_a_rearranged_transformer_gives_timm_s_features(options):
+    plain = transformer(**options)
+    quick, images = rearranged(deepcopy(plain)), torch.randn(3, 3, 48, 48)
     assert not any(type(layer) is nn.Linear for layer in quick.modules())
-    assert isinstance(quick.blocks[-1], LastBlock) == ("global_pool" not in options)
-    images = torch.randn(3, 3, 48, 48)
+    assert isinstance(quick, Transformer) == (options in PLAIN)
     assert_near([quick(images)], [plain.double()(images.double())])
+
+
+def test_int8_is_near_float32_and_blind_to_the_batch():
+    quick, images = rearranged(transformer()), torch.randn(4, 3, 48, 48)
+    images[0] *= 100
+    with dense.int8_products():
+        rounded, alone = quick(images), quick(images[1:2])
+    assert 0 < (rounded - quick(images)).norm() / rounded.norm() < 0.05
+    assert (rounded[1] - alone).norm() < 0.2 * (rounded[1] - quick(images)[1]).norm()

@@ -9,7 +9,7 @@ from timm.data import create_transform, resolve_model_data_config
 from aes.backbones import pretrained
 from aes.backbones.extract import frozen, plain_features
 from aes.backbones.memo import Memo
-from aes.backbones.pretrained import Encoder
+from aes.backbones.pretrained import TimmEncoder
 from aes.data.batches import stream
 from aes.errors import AesError
 from tests.helpers import CPU, tiny_weights
@@ -23,7 +23,7 @@ def test_features_are_timm_s_own_under_its_own_preprocessing(name, tmp_path):
     expected = theirs.forward_head(
         theirs.forward_features(create_transform(**resolve_model_data_config(theirs))(photo)[None]), pre_logits=True
     )
-    encoder = frozen(Encoder(f"timm/{name}", weights=weights), CPU)
+    encoder = frozen(TimmEncoder(f"timm/{name}", weights=weights), CPU)
     (ours,) = plain_features(encoder, torch.tensor(encoder.frame(photo))[None], False, "float32", CPU)
     assert (ours - expected).norm() < 0.02 * expected.norm()
 
@@ -31,9 +31,9 @@ def test_features_are_timm_s_own_under_its_own_preprocessing(name, tmp_path):
 def test_a_wrong_name_or_file_is_explained(tmp_path):
     for name in "resnet19", "resnet18.no_such_tag":
         with pytest.raises(AesError, match="is not a timm model"):
-            Encoder(name)
+            TimmEncoder(name)
     with pytest.raises(AesError, match="does not hold the weights of test_vit"):
-        Encoder("test_vit", weights=tiny_weights(tmp_path, "test_resnet"))
+        TimmEncoder("test_vit", weights=tiny_weights(tmp_path, "test_resnet"))
 
 
 def test_a_hub_name_is_built_again_without_the_hub(tmp_path, monkeypatch):
@@ -42,8 +42,8 @@ def test_a_hub_name_is_built_again_without_the_hub(tmp_path, monkeypatch):
         patch.setattr(pretrained, "_check_hub", lambda *_: None)
         for module in pretrained, timm.models._factory:
             patch.setattr(module, "load_model_config_from_hf", lambda *_, **__: described)
-        first = Encoder("hf-hub:lab/model", 32, tiny_weights(tmp_path))
-    again, images = Encoder(first.name, 32, False, first.blueprint), torch.rand(2, 3, 32, 32)
+        first = TimmEncoder("hf-hub:lab/model", 32, tiny_weights(tmp_path))
+    again, images = TimmEncoder(first.name, 32, False, first.blueprint), torch.rand(2, 3, 32, 32)
     again.load_state_dict(first.state_dict())
     assert again(images).equal(first(images))
 
@@ -56,7 +56,7 @@ def test_no_network_is_reported_before_any_download(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub, "get_session", offline)
     monkeypatch.setattr(timm, "create_model", None)
     with pytest.raises(AesError, match=r"Could not get test_resnet \(no route\)"):
-        Encoder("test_resnet")
+        TimmEncoder("test_resnet")
 
 
 def test_no_image_is_extracted_twice(tmp_path):
