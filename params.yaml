@@ -178,7 +178,8 @@ benchmarks:
   demo:  # scikit-learn's 8x8 digits: a demonstration, not the paper's data
     source: digits
     ratios: [50, 10]  # ablations use the first; `natural` keeps the class sizes as they are
-    seeds: [0, 1]  # of Stage 2
+    seeds: [0, 1]
+    whole_runs: true  # each seed has its own split and backbone; with false, only its own heads
     validation: 10  # images a class, from the start of the pool
     split: {seed: 0, order: name, largest: 110, pool: 10, image_size: 8}
     augment:
@@ -223,6 +224,7 @@ benchmarks:
       projector: [64, 32]  # BCL's hidden and output widths
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
         los: 0.0003, ars: 0.001}
+      shared_blocks: 0  # the backbone's last blocks that learn with the adapter, at its rate
     tlc:
       ratios: [50]  # those of the benchmark's ratios at which TLC is trained
       settings: {fusion_temperature: 0.1, threshold: 0.52, diversity_weight: 0.01, kl_weight: 0.5, shared_blocks: 1}
@@ -234,6 +236,9 @@ benchmarks:
       methods: [all]  # or names under `methods`
       published: []  # those that are also trained with their whole published recipe
       ratios: [50]
+      runs: 1  # of the whole runs
+      like_stage1: false  # true gives all, and TLC, the network, optimiser and epochs of stage1
+      rates: {}  # a factor on a method's learning rates, such as {glmc: 2}
       network: resnet9
       width: 8
       epochs: 12
@@ -247,6 +252,7 @@ benchmarks:
     recorded_ood: cifar10-test  # the outliers of its records, shown while `ood` is empty; new rows need that folder
     ratios: [100, 50, 10]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
@@ -274,13 +280,36 @@ benchmarks:
 
   cifar100-best:  # aes_plus from scratch: minutes on a GPU, hours on two CPU cores
     source: cifar100
-    studies: [fusion, experts]
+    studies: [fusion, experts, single]
     ratios: [100, 50, 10]
     seeds: [0]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0, policy: trivial}
     stage1: {network: resnet9plus, width: 40, epochs: 110, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
+      weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
+      scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
+    objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}
+    experts: 3
+    features: {views: 2, mirror: true}
+    stage2:
+      epochs: 20
+      batch_size: 128
+      projector: [128, 64]
+      rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
+        los: 0.0003, ars: 0.001}
+
+  cifar100-long:  # a longer, wider recipe, for a GPU; untried, so run the study `recipes` first
+    source: cifar100
+    studies: [fusion, single]
+    ratios: [100, 50, 10]
+    seeds: [0, 1, 2]
+    whole_runs: true
+    validation: 20
+    split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
+    augment: {pad: 4, flip: true, rotate: 0, policy: trivial}
+    stage1: {network: resnet9plus, width: 64, epochs: 300, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
       weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
       scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
     objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}
@@ -303,6 +332,27 @@ benchmarks:
     augment: {pad: 0, flip: false, rotate: 0}
     pretrained: {model: timm/vit_base_patch16_224.augreg_in21k, weights: "", size: 0}
     features: {views: 0, mirror: false}
+    stage2:
+      epochs: 20
+      batch_size: 128
+      projector: [128, 64]
+      rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
+        los: 0.0003, ars: 0.001}
+
+  cifar100-tuned:  # that ViT-B/16, tuned by Stage 1, for a GPU; untried, so run the study `tuned_rates` first
+    source: cifar100
+    studies: [fusion]
+    ratios: [100, 50, 10]
+    seeds: [0]
+    whole_runs: true
+    validation: 20
+    split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
+    augment: {pad: 4, flip: true, rotate: 0}
+    pretrained: {model: timm/vit_base_patch16_224.augreg_in21k, weights: "", size: 0}
+    stage1: {network: tuned, epochs: 5, batch_size: 64, lr: 0.00005, weight_decay: 0.01, warmup_epochs: 0.5,
+      schedule: linear, tuning: {frozen: 0.35, classifier_lr: 0.002}}
+    objective: {prior: 1}
+    features: {views: 0, mirror: true}
     stage2:
       epochs: 20
       batch_size: 128
@@ -335,12 +385,13 @@ benchmarks:
       recipe: {network: resnet32, width: 16, epochs: 200, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
         weight_decay: 0.0005, muon_lr: 0, muon_decay: 0, warmup_epochs: 5, schedule: step,
         milestones: [160, 180], drop: 0.01, precision: auto, seed: 0}
-    comparison: {methods: [], ratios: [100, 50, 10]}  # with [all], every method by its published recipe
+    comparison: {methods: [], published: [all], ratios: [100, 50, 10]}
 
   cifar10:  # CIFAR-10-LT, with the same published recipes
     source: cifar10
     ratios: [100, 50, 10]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 5000, pool: 100, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
@@ -367,6 +418,7 @@ benchmarks:
     source: folder
     ratios: [natural]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32, stream: false}
     augment: {pad: 4, flip: true, rotate: 0}
@@ -394,6 +446,7 @@ benchmarks:
     source: imagenet-lt
     ratios: [natural]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 1280, pool: 20, image_size: 224, centre: 0.875, stream: true}
     augment: {pad: 0, flip: true, rotate: 0, min_area: 0.08}
@@ -419,6 +472,7 @@ benchmarks:
     source: inat2018
     ratios: [natural]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 2
     split: {seed: 0, order: name, largest: 1000, pool: 2, image_size: 224, centre: 0.875, stream: true}
     augment: {pad: 0, flip: true, rotate: 0, min_area: 0.08}

@@ -12,6 +12,7 @@ from aes.report.layouts import FIGURES, TABLES
 
 Measure = Annotated[str, module_in("measures", "NEEDS")]
 METHODS = "methods"  # among a study's variants, it stands for every method of params.yaml
+PUBLISHED = "published_methods"  # likewise, each by its published recipe
 Kind = Literal["heads", "plus", "ce", "logit_adjusted", "tlc", "method", "none"]
 
 
@@ -53,9 +54,10 @@ class Study(Settings):
     table: str = ""  # a layout in aes.report.layouts
     figure: str = ""
     ratios: Literal["first", "all"] = "first"
-    seeds: Literal["first", "all"] = "all"
+    seeds: Literal["first", "heads", "all"] = "all"  # `heads` varies Stage 2 alone, on the first run's backbone
+    versus: str = ""  # a row whose lead over each of the others is shown
     test: bool = True  # False: scored on validation only
-    needs: Literal["", "tlc", "stage1"] = ""  # what the benchmark must train, or the study is left out
+    needs: Literal["", "tlc", "stage1", "published"] = ""  # what the benchmark must train, or the study is left out
     extra: bool = False  # made only for the benchmarks that name it
     variants: tuple[str, ...] = ()
     grids: tuple[Grid, ...] = ()
@@ -83,18 +85,28 @@ class Studies(Settings):
 
     def with_methods(self, methods: Iterable[str]) -> Self:
         """With a variant for each method that has none, and `methods` spelled out."""
-        variants, rows = dict(self.variants), []
+        variants, rows = dict(self.variants), dict[str, list[str]]({METHODS: [], PUBLISHED: []})
         for name in methods:
-            variants.setdefault(name, Variant(label=name, model="method", metric=True))
-            rows += [name, *(key for key, other in variants.items() if other.method == name and not other.published)]
+            own = variants.setdefault(name, Variant(label=name, model="method", metric=True))
+            label = f"{own.label}, published recipe"
+            variants.setdefault(
+                f"{name}_published", own.model_copy(update={"label": label, "method": name, "published": True})
+            )
+            rows[METHODS] += [name, *(key for key, v in variants.items() if v.method == name and not v.published)]
+            rows[PUBLISHED].append(f"{name}_published")
+
+        def spelled_out(names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(row for name in names for row in rows.get(name, [name])))
+
         studies = {}
         for name, study in self.studies.items():
-            listed = [row for each in study.variants for row in (rows if each == METHODS else [each])]
-            used = {*listed, *study.beside, *(each for grid in study.grids for each in grid.of)}
+            listed = spelled_out([*filter(None, [study.versus]), *study.variants])
+            grids = tuple(grid.model_copy(update={"of": spelled_out(grid.of)}) for grid in study.grids)
+            used = {*listed, *study.beside, *(each for grid in grids for each in grid.of)}
             used |= {each for claim in study.claims for each in (claim.variant, claim.than)}
             if unknown := used - variants.keys():
                 raise AesError(f"The study {name} uses {', '.join(sorted(unknown))}, which is not a variant.")
-            studies[name] = study.model_copy(update={"variants": tuple(dict.fromkeys(listed))})
+            studies[name] = study.model_copy(update={"variants": listed, "grids": grids})
         return type(self)(variants=variants, studies=studies)
 
 

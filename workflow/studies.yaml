@@ -6,6 +6,8 @@ variants:
   aes: {label: AES, metric: true, snapshots: true}
   aes_plus: {label: aes_plus, model: plus, metric: true}
   aes_plus_one: {label: "aes_plus, one validation image a class", model: plus, metric: true, set: {this.validation: 1}}
+  aes_plus_single:
+    {label: "aes_plus, one network and one validation image a class", model: plus, set: {this.validation: 1, this.experts: 1}}
   ts_mof:
     label: TS-MOF (reconstruction)
     metric: true
@@ -23,7 +25,8 @@ variants:
   head_los: {label: LOS head, metric: true, set: {stage2.heads: [los]}}
   head_ars: {label: ARS head, metric: true, set: {stage2.heads: [ars]}}
 
-  # Labels for the end-to-end methods. In a study, `methods` stands for all those of params.yaml.
+  # Labels for the end-to-end methods. In a study, `methods` stands for all those of params.yaml, and
+  # `published_methods` for the same with their published recipes.
   ce_resnet32: {label: CE, model: method, metric: true}
   ce_drw: {label: CE-DRW, model: method, metric: true}
   ldam_drw: {label: LDAM-DRW, model: method, metric: true}
@@ -45,7 +48,6 @@ variants:
   glmc: {label: GLMC, model: method, metric: true}
   lsc: {label: LSC (adapts to test images), model: method, adapted: true, metric: true}
   sade_adapted: {label: SADE (adapts to test images), model: method, method: sade, adapted: true, metric: true}
-  ldam_drw_published: {label: "LDAM-DRW, published recipe", model: method, method: ldam_drw, published: true, metric: true}
 
   # One ingredient at a time, on a short budget.
   short_ce:
@@ -103,6 +105,13 @@ variants:
   ars_cosine: {label: "ARS head, s cos", set: {stage2.heads: [ars], ars.inference: cosine}}
   ars_tempered: {label: "ARS head, s cos / tau", set: {stage2.heads: [ars], ars.inference: tempered}}
   ars_linear: {label: "ARS head, linear", set: {stage2.heads: [ars], ars.inference: linear}}
+  # The backbone's last block learns too. Each rule has the rate that the study `blocks_rates` picks.
+  blocks_summed:
+    {label: "Last block, summed", set: {this.stage2.shared_blocks: 1, stage2.gradients: summed, this.stage2.rates.adapter: 0.001}}
+  blocks_pcgrad:
+    {label: "Last block, PCGrad", set: {this.stage2.shared_blocks: 1, stage2.gradients: pcgrad, this.stage2.rates.adapter: 0.001}}
+  blocks_epcg:
+    {label: "Last block, E-PCG", set: {this.stage2.shared_blocks: 1, stage2.gradients: epcg, this.stage2.rates.adapter: 0.001}}
   release:
     label: Release's settings
     snapshots: true
@@ -127,10 +136,8 @@ studies:
     file: claims
     title: The paper's claims on our runs
     caption: >-
-      Differences in accuracy points (for blindness, the fall in the coefficient), with 95% intervals from a paired
-      bootstrap over test images and Stage 2 seeds. A claim holds if the whole interval is above its bar, and does not
-      if none of it is. The bar is 0 for "better" and -1 for "enough". Intervals are not corrected for their number,
-      and that of blindness resamples seeds alone. The five-epoch run keeps every other setting, the rates included.
+      Differences in accuracy points, or for blindness the fall in its coefficient. The intervals cover the runs and
+      the test images, and hold all together with 95% confidence. A claim holds if its whole interval is above the bar.
     table: claims
     claims:
       - {text: AES beats TS-MOF (our reconstruction), variant: aes, than: ts_mof, ratios: all}
@@ -164,6 +171,7 @@ studies:
       head, and the head and strength to adjust, are chosen on validation. The release's settings are its rates, batch
       size, margin, linear ARS output and SCAF constants, on our losses.
     table: audit
+    seeds: heads
     variants: [aes, release]
     measures: [audit]
 
@@ -171,9 +179,8 @@ studies:
     file: table01_comparison
     title: "Table 1: comparison"
     caption: >-
-      A "head" is that loss alone on the frozen backbone; the plain name is the end-to-end method, with a network of
-      its own. In the paper, SHIKE's 46.9 does not match its own group scores (40.4), and BCL is 44.2 here but 51.9
-      in Table 6.
+      A "head" is that loss alone on the frozen backbone. A plain name is the end-to-end method, with a network of its
+      own. Rows of different recipes do not rank their methods.
     table: scores
     ratios: all
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
@@ -191,6 +198,7 @@ studies:
     title: "Table 3: the three modules"
     caption: Without SCAF the heads' probabilities are averaged; without E-PCG the losses are summed; without ARS that head is dropped.
     table: scores
+    seeds: heads
     variants: [no_scaf, no_epcg, no_ars, aes]
 
   table04:
@@ -228,6 +236,7 @@ studies:
     title: "Table 7: all 28 combinations"
     caption: LOS and ARS with one or two more heads. In the paper, the rows with CE and with CE-DRW are often identical.
     table: scores
+    seeds: heads
     ratios: all
     grids:
       - of: [aes]
@@ -267,6 +276,7 @@ studies:
     title: "Table 8: the parts of ARS"
     caption: Without the EMA, ARS uses the current batch's statistics.
     table: scores
+    seeds: heads
     variants: [aes, no_margin, no_temperature, no_ema, no_margin_or_temperature]
 
   table09:
@@ -274,6 +284,7 @@ studies:
     title: "Table 9: the parts of E-PCG and SCAF"
     caption: Without the softmax, the most important head alone moves the adapter.
     table: scores
+    seeds: heads
     variants: [aes, no_entropy, no_magnitude, no_softmax, no_momentum]
 
   table10:
@@ -281,6 +292,7 @@ studies:
     title: "Table 10: validation images a class"
     caption: The same trained heads, with SCAF fitted on the first images of each class's pool.
     table: scores
+    seeds: heads
     grids:
       - {of: [aes], setting: this.validation, values: [100, 50, 20, 10, 3, 1]}
 
@@ -289,6 +301,7 @@ studies:
     title: "Table 11: momentum and validation size"
     caption: The same trained heads, with and without the momentum of Eq. 19.
     table: scores
+    seeds: heads
     grids:
       - {of: [aes, no_momentum], setting: this.validation, values: [100, 10, 1]}
 
@@ -300,6 +313,7 @@ studies:
       of a sample's gradient on the adapter's output bias, merged as in the last epoch, and summed or averaged by
       class. Difficulty is one minus validation accuracy. The paper does not say which G its coefficient uses.
     table: gradients
+    seeds: heads
     variants: [head_los, head_ars, ts_mof, aes]
     measures: [gradients]
 
@@ -320,6 +334,7 @@ studies:
     title: "Table 14: gradient rules in isolation"
     caption: LOS + BCL + KPS, with neither ARS nor SCAF. Our TS-MOF fuses without labels, and uses RD-PCGrad unless stated.
     table: scores
+    seeds: heads
     variants: [max_logit_pcgrad, max_logit_epcg, ts_mof, ts_mof_epcg]
 
   table15:
@@ -327,6 +342,7 @@ studies:
     title: "Table 15: head against tail"
     caption: The paper's KPS and BCL rows repeat its Table 1; ours are heads on the frozen backbone.
     table: scores
+    seeds: heads
     variants: [head_kps, head_bcl, ts_mof, ts_mof_ars, aes_kps, aes_bcl, aes_four]
 
   table16:
@@ -334,6 +350,7 @@ studies:
     title: "Table 16: routing"
     caption: Test images on which the heads agree, and the head that SCAF picks for the others.
     table: routing
+    seeds: heads
     variants: [aes_bcl, aes_bcl_kps]
     measures: [routing]
 
@@ -350,6 +367,7 @@ studies:
     title: "Figure 3: confidence"
     caption: The top probability for right and wrong test predictions, averaged over seeds.
     figure: confidence
+    seeds: heads
     variants: [ts_mof, aes]
     measures: [confidence]
 
@@ -360,6 +378,7 @@ studies:
       The cosine between heads' gradients on the adapter, and the weight that each head gets there, averaged over each
       epoch. Bands are one standard deviation.
     figure: cosines
+    seeds: heads
     variants: [aes]
     measures: [curves]
 
@@ -368,6 +387,7 @@ studies:
     title: "Figure 5: class weights"
     caption: SCAF's weight for each head, in the largest, the middle and the smallest class, averaged over seeds.
     figure: class_weights
+    seeds: heads
     variants: [aes]
     measures: [class_weights]
 
@@ -376,6 +396,7 @@ studies:
     title: "Figure 6: sensitivity to ARS's settings"
     caption: One setting changes at a time; the dotted line is the value in use. Bands are one standard deviation.
     figure: sensitivity
+    seeds: heads
     grids:
       - {of: [aes], setting: ars.max_margin, values: [0.1, 0.25, 0.4, 0.55, 0.7]}
       - {of: [aes], setting: ars.ramp_epochs, values: [5, 9, 13, 16, 19]}
@@ -387,6 +408,7 @@ studies:
     title: "Figure 7: sensitivity to E-PCG's temperature"
     caption: The dotted line is the value in use. Bands are one standard deviation.
     figure: sensitivity
+    seeds: heads
     grids:
       - {of: [aes], setting: epcg.temperature, values: [0.1, 0.3, 0.5, 0.75, 1]}
 
@@ -403,13 +425,92 @@ studies:
 
   comparison:
     file: comparison_time
-    title: End-to-end methods on equal terms
+    title: End-to-end methods, with their training time
     caption: >-
       The same split, training loop and metrics, and the last epoch. Time is that of the training epochs. A row that
       adapts to test images reads no label, and its validation score is from before adapting.
     table: timed
-    variants: [methods, tlc, ldam_drw_published]
+    variants: [methods, tlc]
     measures: [training]
+
+  published:
+    file: published_recipes
+    title: Published recipes, reproduced
+    caption: Each method with its own network, augmentation and epochs, beside the score that the AES paper quotes for it.
+    table: scores
+    needs: published
+    seeds: first
+    variants: [published_methods]
+    measures: [training]
+
+  method_rates:
+    file: tuning_methods
+    title: The methods' learning rates, on validation
+    caption: Class-balanced validation accuracy of one seed, by the factor on each method's learning rates.
+    table: tuning
+    extra: true
+    seeds: first
+    test: false
+    grids:
+      - {of: [methods, tlc], setting: "this.comparison.rates.{method}", values: [0.5, 1, 2]}
+
+  blocks:
+    file: shared_blocks
+    title: Gradient rules on a backbone that still learns
+    caption: LOS + BCL + ARS share the backbone's last block. AES and its sum keep the backbone frozen.
+    table: scores
+    extra: true
+    needs: stage1
+    seeds: first
+    versus: blocks_epcg
+    variants: [blocks_pcgrad, blocks_summed, aes, no_epcg, ce]
+
+  blocks_rates:
+    file: tuning_shared_blocks
+    title: The shared block's rate, on validation
+    caption: Class-balanced validation accuracy of one seed. The block and the adapter have one rate.
+    table: tuning
+    extra: true
+    needs: stage1
+    seeds: first
+    test: false
+    grids:
+      - {of: [blocks_summed, blocks_pcgrad, blocks_epcg], setting: this.stage2.rates.adapter, values: [0.0001, 0.001, 0.01]}
+
+  single:
+    file: single_network
+    title: One network, on the published methods' terms
+    caption: One validation image a class is the nearest that aes_plus comes to having none.
+    table: scores
+    extra: true
+    ratios: all
+    variants: [aes_plus_single]
+
+  recipes:
+    file: tuning_recipes
+    title: Stage 1's width and epochs, on validation
+    caption: Class-balanced validation accuracy of one logit-adjusted network.
+    table: tuning
+    extra: true
+    needs: stage1
+    ratios: all
+    seeds: first
+    test: false
+    grids:
+      - {of: [logit_adjusted], setting: this.stage1.width, values: [40, 64, 96]}
+      - {of: [logit_adjusted], setting: this.stage1.epochs, values: [110, 300, 600]}
+
+  tuned_rates:
+    file: tuning_pretrained
+    title: A tuned backbone's rate, on validation
+    caption: Class-balanced validation accuracy of one logit-adjusted network.
+    table: tuning
+    extra: true
+    needs: stage1
+    seeds: first
+    test: false
+    grids:
+      - {of: [logit_adjusted], setting: this.stage1.lr, values: [0.00002, 0.00005, 0.0001]}
 
   ingredients:
     file: ingredients
@@ -461,6 +562,7 @@ studies:
     title: Training curves
     caption: Stage 1's loss at each ratio; at the first, each Stage 2 head's loss and class-balanced validation accuracy.
     figure: training_curves
+    seeds: heads
     ratios: all
     variants: [aes]
     measures: [curves]
@@ -470,6 +572,7 @@ studies:
     title: Reliability
     caption: Test accuracy against confidence, in ten bins, pooled over seeds. Bins with under 1% of the images are left out.
     figure: reliability
+    seeds: heads
     variants: [ce, logit_adjusted, head_los, ts_mof, aes, aes_plus, tlc]
     measures: [confidence]
 
@@ -498,6 +601,7 @@ studies:
       classes; OOD detection separates the test set from the outliers. Uncertainty is one minus the top probability,
       or TLC's joint uncertainty. ECE uses the top probability in ten bins.
     table: trust
+    seeds: heads
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
       head_ars, ts_mof, aes, aes_plus, tlc]
     measures: [trust]

@@ -41,10 +41,10 @@ class Optimiser:
         # The class `torch.optim.SGD` would import PyTorch's compiler, which takes longer than a short training.
         sgd(
             [weight for weight, _ in used],
-            [weight.grad for weight, _ in used],
+            [weight.grad for weight, _ in used],  # type: ignore[misc]
             [velocity for _, velocity in used],
             fused=True,
-            lr=self.rate,  # type: ignore[arg-type]
+            lr=self.rate,
             momentum=recipe.momentum,
             dampening=0,
             weight_decay=recipe.weight_decay,

@@ -66,6 +66,9 @@ class Comparison(Settings):
     methods: Annotated[Names, Distinct] = ()
     published: Annotated[Names, Distinct] = ()
     ratios: Ratios = ()
+    runs: Count = 1  # of the benchmark's whole runs
+    like_stage1: bool = False  # give every method Stage 1's network, optimiser and epochs, whatever follows here
+    rates: dict[str, Positive] = Field(default_factory=dict)  # a factor on a method's learning rates
     network: Network | Literal[""] = ""
     width: Whole = 0
     epochs: Annotated[Whole, Field(le=10_000)] = 0

@@ -23,6 +23,8 @@ from aes.config.stage2 import (
     Stage2,
 )
 
+MOST_EXPERTS = 16
+
 
 class Plugin(Settings):
     """A loss in a module of the project, outside the package."""
@@ -36,12 +38,13 @@ class Benchmark(Settings):
     studies: Annotated[Names, Field(min_length=1)] = ("standard",)
     ratios: Annotated[tuple[Annotated[Positive, Field(ge=1)] | Literal["natural"], ...], Field(min_length=1), Distinct]
     seeds: Annotated[tuple[Whole, ...], Field(min_length=1), Distinct]
+    whole_runs: bool = False  # a seed has a split and a backbone of its own, and not only heads
     validation: Count
     split: Split
     augment: Augment
     stage1: Recipe | None = None
     objective: Objective = Objective()
-    experts: Annotated[Count, Field(le=16)] = 1
+    experts: Annotated[Count, Field(le=MOST_EXPERTS)] = 1
     checkpoint: Text = ""
     pretrained: Pretrained = Pretrained()
     features: Features
@@ -70,6 +73,20 @@ class Benchmark(Settings):
         if self.checkpoint and len(self.ratios) > 1 and "{ratio}" not in self.checkpoint:
             raise ValueError("checkpoint needs {ratio} in its path: one backbone has seen another ratio's validation")
         return self
+
+    @model_validator(mode="after")
+    def _has_the_network(self) -> Self:
+        own_network = self.recipe and not self.tuned
+        if self.stage2.shared_blocks and not own_network:
+            raise ValueError("stage2.shared_blocks needs one of our networks, and not a pretrained one")
+        if self.comparison.like_stage1 and not own_network:
+            raise ValueError("comparison.like_stage1 needs a stage1 that trains from scratch")
+        return self
+
+    @property
+    def has_whole_runs(self) -> bool:
+        """A checkpoint has seen another split's validation images, so its seeds can vary only the heads."""
+        return self.whole_runs and not self.checkpoint
 
     @property
     def tuned(self) -> bool:
@@ -119,7 +136,8 @@ class Params(Settings):
         for key, benchmark in self.benchmarks.items():
             for name in benchmark.stage2.rates.keys() - {"adapter", *heads}:
                 raise ValueError(f"benchmarks.{key}.stage2 has a rate for {name!r}, which is not a head")
-            for name in {*benchmark.comparison.methods, *benchmark.comparison.published} - {"all", *self.methods}:
+            shared = benchmark.comparison
+            for name in {*shared.methods, *shared.published, *shared.rates.keys() - {"tlc"}} - {"all", *self.methods}:
                 raise ValueError(f"benchmarks.{key}.comparison names {name!r}, which is not under methods")
         return self
 

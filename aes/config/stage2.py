@@ -25,6 +25,7 @@ class Schedule(Settings):
     batch_size: Annotated[Count, Field(ge=2)]
     projector: tuple[Count, Count]
     rates: dict[str, Positive]
+    shared_blocks: Whole = 0  # of the backbone, from its end, that learn with the adapter and at its rate
 
     @model_validator(mode="after")
     def _has_a_default(self) -> Self:

@@ -1,6 +1,6 @@
 """Cached features, as Stage 2 and fusion read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +10,7 @@ from torch import Tensor
 from aes import storage
 from aes.config import Run
 from aes.data.batches import rank_in_class
+from aes.heads.blocks import LastBlocks
 from aes.losses.base import Task
 
 
@@ -24,12 +25,17 @@ class Cache:
     val_labels: Tensor
     weight: Tensor  # of the Stage 1 classifier, [K, D]
     bias: Tensor
+    # With these, the features are the flattened maps that they take.
+    blocks: LastBlocks | None = field(default=None, kw_only=True)
 
     @classmethod
     def open(cls, path: Path, device: torch.device) -> Self:
         """Memory-mapped on the CPU, resident on a GPU."""
-        tensors = {name: value.to(device) for name, value in storage.load(path, *cls.__dataclass_fields__)[0].items()}
-        return cls(**{"augmented": tensors["train"]} | tensors)
+        found, notes = storage.load(path, *cls.__dataclass_fields__)
+        tensors = {name: value.to(device) for name, value in found.items() if name in cls.__dataclass_fields__}
+        if blocks := LastBlocks(**notes["blocks"]) if "blocks" in notes else None:
+            blocks.layers.load_state_dict(storage.within(found, "blocks."))
+        return cls(**{"augmented": tensors["train"]} | tensors, blocks=blocks)
 
     @property
     def counts(self) -> Tensor:
@@ -41,4 +47,5 @@ class Cache:
 
     def task(self, run: Run) -> Task:
         batch_size = min(run.batch_size, len(self.train_labels))
-        return Task(self.counts, self.weight.shape[1], batch_size, run.epochs, (self.weight.cpu(), self.bias.cpu()))
+        classifier = self.weight.cpu(), self.bias.cpu()
+        return Task(self.counts, self.weight.shape[1], batch_size, run.epochs, classifier, self.blocks)

@@ -1,5 +1,6 @@
 """The shared adapter and the heads of one Stage 2 run."""
 
+from copy import deepcopy
 from importlib import import_module
 
 import torch
@@ -24,11 +25,14 @@ def build_head(choice: HeadChoice, task: Task) -> Head:
 class Adapter(nn.Module):
     """A residual bottleneck (the paper's Figure 1). A zero gain makes it start as the identity."""
 
-    def __init__(self, features: int, width: int) -> None:
+    def __init__(self, features: int, width: int, blocks: nn.Module | None = None) -> None:
+        """Any `blocks` come before it, and learn with it."""
         super().__init__()
+        self.blocks = deepcopy(blocks)
         self.branch = mlp(features, width, features, bias=False).append(BatchNorm(features, gain=0.0))
 
     def forward(self, features: Tensor) -> Tensor:
+        features = self.blocks(features) if self.blocks else features
         return features + self.branch(features)
 
 
@@ -41,7 +45,7 @@ class Heads(nn.Module):
         self.heads: list[Head] = []
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(stream_seed("adapter", run.seed))
-            self.adapter = Adapter(task.features, run.adapter_width)
+            self.adapter = Adapter(task.features, run.adapter_width, task.blocks)
             for choice in run.heads:
                 torch.default_generator.manual_seed(stream_seed(choice.name, run.seed))
                 self.heads.append(build_head(choice, task))

@@ -27,9 +27,10 @@ def import_bundle(file: Path, config: Sequence[str], stale: bool) -> None:
     print(f"`snakemake --cores 1 draw --config benchmark={contents.benchmark}` shows them.")
 
 
-def _split(record: Record) -> str:
-    """The digest of the images and labels that it was made from."""
-    return next(step["digest"] for step in record.steps if step["step"] == "dataset")
+def _split(record: Record) -> tuple[tuple[str, int], str]:
+    """Its ratio and split's seed, and the digest of the images and labels that it was made from."""
+    digest = next(step["digest"] for step in record.steps if step["step"] == "dataset")
+    return (record.ratio, record.settings["dataset"]["split"]["seed"]), digest
 
 
 def _faults(project: Project, contents: Contents, stale: bool) -> Iterator[str]:
@@ -37,7 +38,7 @@ def _faults(project: Project, contents: Contents, stale: bool) -> Iterator[str]:
     by_name = {(*need.run, need.job.step): need.job for need in project.plan.every_need()}
     theirs = {name: Keys(source, ledger.sources.carried) for name, source in contents.sources.items()}
     ours = (record for record in ledger.records if record.id in planned and not record.migrated)
-    splits = {record.ratio: _split(record) for record in ours if ledger.is_current(record, planned[record.id].job)}
+    splits = dict(_split(record) for record in ours if ledger.is_current(record, planned[record.id].job))
     for record in contents.records:
         if record.id not in planned:
             if twin := by_name.get((record.ratio, record.variant, record.seed, record.measure)):
@@ -48,5 +49,5 @@ def _faults(project: Project, contents: Contents, stale: bool) -> Iterator[str]:
             if not stale:
                 edited = ", ".join(changed_modules(theirs[record.source], ledger.keys, job))
                 yield f"Its source differs in {edited}. Add --stale to take it, and then `aes results carry`."
-        elif not record.migrated and splits.get(record.ratio, _split(record)) != _split(record):
+        elif not record.migrated and (split := _split(record))[0] in splits and split not in splits.items():
             yield f"Its images at ratio {record.ratio} are not those of the records here."

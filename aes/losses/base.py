@@ -19,6 +19,7 @@ class Task:
     batch_size: int
     epochs: int
     classifier: tuple[Tensor, Tensor] | None = None  # Stage 1's weight [K, D] and bias [K]
+    blocks: nn.Module | None = None  # the backbone's last, if they are not frozen
 
     def __post_init__(self) -> None:
         if empty := (self.counts <= 0).nonzero().flatten().tolist():

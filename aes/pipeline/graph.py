@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from aes.config import Params, Pretrained, Run
+from aes.config import Params, Pretrained, Recipe, Run, Split
+from aes.config.params import MOST_EXPERTS
 from aes.data.formats import module_of
 from aes.errors import AesError
 from aes.heads.runs import fusion_rule, run_plugins
@@ -17,6 +18,7 @@ from aes.pipeline.variants import Resolved, ratio_name
 from aes.source import declared
 
 Files = dict[str, Job | External]
+S = TypeVar("S", Split, Recipe)
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,17 @@ class Entry:
     selected: bool = True
 
 
+def _reseeded(settings: S, by: int) -> S:
+    return settings.model_copy(update={"seed": (settings.seed + by) % 2**32})
+
+
 class Graph:
-    def __init__(self, params: Params, inputs: Inputs, ratio: float | str) -> None:
+    """Of one whole run: its `seed` moves those of the split and of every network."""
+
+    def __init__(self, params: Params, inputs: Inputs, ratio: float | str, seed: int = 0) -> None:
         self.params, self.inputs, self.ratio, self.name, b = params, inputs, ratio, ratio_name(ratio), params.selected
-        self._jobs: dict[str, Job] = {}
-        spec = {"source": b.source, "ratio": None if ratio == "natural" else ratio, "split": b.split}
+        self.seed, self._jobs = seed, dict[str, Job]()
+        spec = {"source": b.source, "ratio": None if ratio == "natural" else ratio, "split": _reseeded(b.split, seed)}
         self.dataset = self.job("dataset", spec, {"data": inputs.data}, module_of(b.source))
         # A streamed data set holds only its images' names.
         self.images: Files = {"dataset": self.dataset} | ({"data": inputs.data} if b.split.stream else {})
@@ -58,7 +66,7 @@ class Graph:
     def backbone(self, params: Params, expert: int = 0) -> Job | None:
         if not (recipe := (b := params.selected).recipe):
             return None
-        recipe, inputs = recipe.model_copy(update={"seed": (recipe.seed + expert) % 2**32}), dict(self.images)
+        recipe, inputs = _reseeded(recipe, MOST_EXPERTS * self.seed + expert), dict(self.images)
         if path := b.checkpoint.replace("{ratio}", self.name):
             inputs["checkpoint"] = self.inputs.weights(path, f"checkpoint {Path(path).name} at ratio {self.name}")
         spec = {"recipe": recipe, "objective": b.objective, "augment": b.augment}
@@ -71,11 +79,12 @@ class Graph:
         file = pretrained.weights
         return {"weights": self.inputs.weights(file, f"weights {Path(file).name}")} if file else {}
 
-    def features(self, params: Params, expert: int, images: Job) -> Job:
+    def features(self, params: Params, expert: int, images: Job, blocks: int = 0) -> Job:
         b = params.selected
         if b.recipe and (backbone := self.backbone(params, expert)):
             views = b.augment.model_copy(update={"policy": "none", "cutout": 0})
-            spec = {"features": b.features, "augment": views, "precision": b.recipe.precision}
+            spec: dict[str, Any] = {"features": b.features, "augment": views, "precision": b.recipe.precision}
+            spec |= {"blocks": blocks} if blocks else {}
             return self.job("features", spec, self.images | {"dataset": images, "backbone": backbone}, tag=backbone.tag)
         inputs = self.images | {"queries": images} | self._weights(b.pretrained)
         return self.job("embed", b.pretrained.model_dump(exclude={"weights"}) | {"mirror": b.features.mirror}, inputs)
@@ -101,6 +110,10 @@ class Graph:
         tag = "+".join(head.name for head in run.heads) + f"-seed{run.seed}"
         return self.job("stage2", {"run": run}, {"features": features}, *run_plugins(run), tag=tag)
 
+    def _seed_of(self, recipe: Recipe | None) -> int:
+        """Of a row that has no Stage 2."""
+        return self.seed if self.params.selected.has_whole_runs or not recipe else recipe.seed
+
     def _classifier(self, params: Params, strengths: tuple[float, ...]) -> Entry:
         b, files = params.selected, self._on_backbone(params)
 
@@ -108,19 +121,18 @@ class Graph:
             inputs = {"features": files["features"], "queries": self.features(params, 0, images)}
             return self.job("classifier", {"validation": b.validation, "strengths": strengths}, inputs)
 
-        return Entry(b.recipe.seed if b.recipe else 0, answer, files)
+        return Entry(self._seed_of(b.recipe), answer, files)
 
     def _heads(self, params: Params, run: Run) -> Entry:
-        b, files, rule = params.selected, self._on_backbone(params), fusion_rule(params, run)
-        files["heads"], spec = self._trained(files["features"], run), {"fusion": rule, "validation": b.validation}
+        b, rule = params.selected, fusion_rule(params, run)
+        features = partial(self.features, params, 0, blocks=b.stage2.shared_blocks)
+        inputs = {"features": features(self.dataset), "heads": self._trained(features(self.dataset), run)}
+        # The measures that load a run take a frozen backbone's features.
+        files = {} if b.stage2.shared_blocks else self._on_backbone(params) | inputs
+        spec = {"fusion": rule, "validation": b.validation}
 
         def answer(images: Job) -> Job:
-            inputs = {
-                "features": files["features"],
-                "heads": files["heads"],
-                "queries": self.features(params, 0, images),
-            }
-            return self.job("calibrate", spec, inputs, f"aes.fusion.{rule.name}")
+            return self.job("calibrate", spec, inputs | {"queries": features(images)}, f"aes.fusion.{rule.name}")
 
         settings = spec | {
             "run": run,
@@ -155,12 +167,13 @@ class Graph:
             if selected:
                 raise
             return
+        seed, spec["recipe"] = self._seed_of(spec["recipe"]), _reseeded(spec["recipe"], self.seed)
         plugins = f"aes.methods.{name}", f"aes.backbones.{spec['recipe'].network}"
         model = self.job("method", spec, self.images, *plugins, tag=name)
         asking = {"mirror": b.features.mirror, "validation": b.validation, "adapted": variant.adapted}
         predict = partial(self.job, "predict", asking)
         yield Entry(
-            spec["recipe"].seed,
+            seed,
             lambda images: predict(self.images | {"model": model, "queries": images}),
             {"model": model},
             selected=selected,

@@ -3,6 +3,8 @@
 from typing import Any, TypeVar
 
 from aes.config import Choice, Params, Recipe, Training
+from aes.config.methods import MethodRecipe
+from aes.config.params import Benchmark
 from aes.errors import AesError
 from aes.heads.runs import section
 from aes.params import checked
@@ -26,35 +28,49 @@ def _constants(params: Params, name: str) -> dict[str, Any]:
     return section(params, name)
 
 
-def method_spec(params: Params, name: str, published: bool = False) -> dict[str, Any]:
-    """The `method` step's settings. With a shared number of epochs, a second stage takes its share of them."""
-    b = params.selected
-    if name not in params.methods and (own := getattr(b, name)):  # its recipe is the benchmark's
-        choice = Choice(name=name, settings=_constants(params, name) | own.settings.model_dump())
-        return {"method": choice, "recipe": own.recipe, "later": None, "augment": own.augment}
-    method = params.methods[name]
-    recipe, later, shared, extras = method.recipe, method.later, b.comparison, method.augment.model_dump()
-    if bool(later) != bool(declared(f"aes.methods.{name}", "TWO_STAGES")):
-        raise AesError(f"methods.{name} {'takes no' if later else 'needs its'} second stage, `later`.")
-    if recipe.processes > 1:
-        raise AesError(f"methods.{name} trains in one process. Remove its `processes`.")
-    if not published:
-        if shared.epochs and later:
-            if shared.epochs < 2:
-                raise AesError(f"{name} has two stages, so comparison.epochs should be 2 or more.")
-            share = round(shared.epochs * later.epochs / (recipe.epochs + later.epochs))
-            later = stretched(later, min(max(share, 1), shared.epochs - 1))
-        if shared.epochs:
-            recipe = stretched(recipe, shared.epochs - (later.epochs if later else 0))
+def _faster(training: T, factor: float) -> T:
+    return training.model_copy(update={"lr": factor * training.lr, "muon_lr": factor * training.muon_lr})
+
+
+def _shared(name: str, method: MethodRecipe, b: Benchmark) -> tuple[Recipe, Training | None]:
+    """A method's two stages on the benchmark's terms. A second stage takes its share of the epochs."""
+    shared, recipe, later = b.comparison, method.recipe, method.later
+    like = b.stage1 if shared.like_stage1 else None
+    epochs, batch_size = (like or shared).epochs, (like or shared).batch_size
+    if later and epochs:
+        if epochs < 2:
+            raise AesError(f"{name} has two stages, so comparison.epochs should be 2 or more.")
+        share = round(epochs * later.epochs / (recipe.epochs + later.epochs))
+        later = stretched(later, min(max(share, 1), epochs - 1))
+    if later and batch_size:
+        later = later.model_copy(update={"batch_size": batch_size})
+    if like:
+        recipe = like.model_copy(update={"processes": 1})
+    else:
         common = {key: value for key, value in shared if key in ("network", "width", "batch_size") and value}
         recipe = checked(Recipe, recipe.model_dump() | common, "the benchmark's comparison")
-        if later and shared.batch_size:
-            later = later.model_copy(update={"batch_size": shared.batch_size})
-        extras = extras if shared.policies else {}
+    return stretched(recipe, epochs - (later.epochs if later else 0)) if epochs else recipe, later
+
+
+def method_spec(params: Params, name: str, published: bool = False) -> dict[str, Any]:
+    """The `method` step's settings."""
+    b = params.selected
+    factor = 1 if published else b.comparison.rates.get(name, 1)
+    if name not in params.methods and (own := getattr(b, name)):  # its recipe is the benchmark's
+        choice = Choice(name=name, settings=_constants(params, name) | own.settings.model_dump())
+        recipe = b.stage1 if b.comparison.like_stage1 and b.stage1 else own.recipe
+        return {"method": choice, "recipe": _faster(recipe, factor), "later": None, "augment": own.augment}
+    method = params.methods[name]
+    if bool(method.later) != bool(declared(f"aes.methods.{name}", "TWO_STAGES")):
+        raise AesError(f"methods.{name} {'takes no' if method.later else 'needs its'} second stage, `later`.")
+    if method.recipe.processes > 1:
+        raise AesError(f"methods.{name} trains in one process. Remove its `processes`.")
+    recipe, later = (method.recipe, method.later) if published else _shared(name, method, b)
+    extras = method.augment.model_dump() if published or b.comparison.policies else {}
     return {
         "method": Choice(name=name, settings=_constants(params, name) | method.settings),
-        "recipe": recipe,
-        "later": later,
+        "recipe": _faster(recipe, factor),
+        "later": later and _faster(later, factor),
         "augment": b.augment.model_copy(update={"rotate": 0, "policy": "none", "cutout": 0} | extras),
     }
 

@@ -52,7 +52,8 @@ class Plan:
         """Ratios that are `recorded` are shown, even if the benchmark no longer lists them."""
         self.params, self.studies, b = params, studies.with_methods(params.methods), params.selected
         ratios = dict.fromkeys([*b.ratios, *(() if b.checkpoint else recorded)])
-        self.graphs = [Graph(params, inputs, ratio) for ratio in ratios]
+        self._graph = cache(lambda ratio, seed: Graph(params, inputs, ratio, seed))
+        self.graphs = [self._graph(ratio, b.seeds[0] if b.has_whole_runs else 0) for ratio in ratios]
         self.variant = cache(lambda name: resolve(params, name, self.studies.variants[name]))
         self.sheet = cache(self._sheet)
         self._with_snapshots = {
@@ -69,6 +70,7 @@ class Plan:
         if unknown := sorted(named - {STANDARD, *studies}):
             raise AesError(f"{', '.join(unknown)} is not a study. Choose from all, {', '.join(studies)}.")
         met = {"": True, "tlc": b.tlc and b.ratios[0] in b.tlc.ratios, "stage1": b.recipe}
+        met["published"] = b.comparison.published
         chosen = [name for name, study in studies.items() if name in named or (STANDARD in named and not study.extra)]
         if sheets := [self.sheet(name) for name in chosen if met[studies[name].needs]]:
             return sheets
@@ -76,6 +78,8 @@ class Plan:
             raise AesError(
                 f"{chosen[0]} needs TLC at ratio {self.graphs[0].name}. Add that to the benchmark's tlc.ratios."
             )
+        if studies[chosen[0]].needs == "published":
+            raise AesError(f"{chosen[0]} needs some methods under the benchmark's comparison.published.")
         raise AesError(f"{chosen[0]} needs a backbone that Stage 1 trains, and this one is pretrained.")
 
     def every_sheet(self) -> list[Sheet]:
@@ -90,7 +94,8 @@ class Plan:
         params, b = self.params, self.params.selected
         return [
             graph.backbone(params, expert) or graph.features(params, expert, graph.dataset)
-            for graph in self.graphs[: len(b.ratios)]
+            for seed in (b.seeds if b.has_whole_runs else [0])
+            for graph in (self._graph(ratio, seed) for ratio in b.ratios)
             for expert in range(b.experts)
         ]
 
@@ -118,14 +123,22 @@ class Plan:
         ratios = tuple(graph.name for graph in graphs)
         return Sheet(name, study, ratios, tuple(row.row for row in rows), tuple(dict.fromkeys(needs)))
 
-    def _needs(self, graph: Graph, row: Resolved, study: Study, measures: list[str]) -> Iterator[Need]:
-        seeds = row.params.selected.seeds[: None if study.seeds == "all" else 1]
-        runs = [
-            run.model_copy(update={"snapshots": run.model_dump_json() in self._with_snapshots})
-            for seed in seeds
-            if row.variant.model in ("heads", "plus") and (run := stage2_run(row.params, seed, row.variant.without))
-        ]
-        listed = graph.ratio in self.params.selected.ratios
-        for entry in graph.entries(row, runs):
-            for job in filter(None, (graph.measure(name, entry) for name in measures)):
-                yield Need(graph.name, row.row.name, entry.seed, job, listed and entry.selected)
+    def _needs(self, first: Graph, row: Resolved, study: Study, measures: list[str]) -> Iterator[Need]:
+        listed = first.ratio in self.params.selected.ratios
+        for graph, seeds in self._repeats(first, row, study):
+            runs = [
+                run.model_copy(update={"snapshots": run.model_dump_json() in self._with_snapshots})
+                for seed in seeds
+                if row.variant.model in ("heads", "plus") and (run := stage2_run(row.params, seed, row.variant.without))
+            ]
+            for entry in graph.entries(row, runs):
+                for job in filter(None, (graph.measure(name, entry) for name in measures)):
+                    yield Need(graph.name, row.row.name, entry.seed, job, listed and entry.selected)
+
+    def _repeats(self, first: Graph, row: Resolved, study: Study) -> list[tuple[Graph, Sequence[int]]]:
+        """The whole runs of a row, each with its seeds of Stage 2."""
+        b = row.params.selected
+        if study.seeds != "all" or not b.has_whole_runs:
+            return [(first, b.seeds[: 1 if study.seeds == "first" else None])]
+        most = b.comparison.runs if row.variant.model in ("method", "tlc") else None
+        return [(self._graph(first.ratio, seed), [seed]) for seed in b.seeds[:most]]

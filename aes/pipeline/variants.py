@@ -47,13 +47,14 @@ def resolve(params: Params, name: str, variant: Variant) -> Resolved:
 def study_rows(study: Study, resolved: Callable[[str], Resolved]) -> list[Resolved]:
     rows = list(map(resolved, study.variants))
     for grid in study.grids:
-        setting = grid.setting.removeprefix(THIS)
         for name in grid.of:
             base = resolved(name)
-            path = _full_key(base.params, grid.setting).split(".")
+            key = grid.setting.replace("{method}", base.method)
+            setting, path = key.removeprefix(THIS), _full_key(base.params, key).split(".")
             current: Any = base.params.model_dump(mode="json", include={path[0]})
-            for key in path:
-                current = current.get(key)
+            for part in path:
+                current = current.get(part)
+            current = 1 if current is None and setting.startswith("comparison.rates.") else current
             for value in grid.values:
                 if grid.setting == "this.validation" and value > base.params.selected.split.pool:
                     continue
@@ -65,7 +66,5 @@ def study_rows(study: Study, resolved: Callable[[str], Resolved]) -> list[Resolv
                     "in_use": value == current,
                 }
                 variant = base.variant.model_copy(update={"metric": False})
-                rows.append(
-                    Resolved(base.row.model_copy(update=fields), variant, _with(base.params, {grid.setting: value}))
-                )
+                rows.append(Resolved(base.row.model_copy(update=fields), variant, _with(base.params, {key: value})))
     return rows

@@ -7,8 +7,8 @@ from typing import Any
 from aes.pipeline.job import NETWORKS
 from aes.report.context import Context
 from aes.results.record import Record
+from aes.studies import Row
 
-UNPUBLISHED = "audit", "fusion", "large", "timed", "trust", "tuning"  # layouts with no CIFAR-100 value of a paper
 BUNDLED = {"photographs": "tiles of scikit-learn's two sample photographs", "digits": "scikit-learn's digits"}
 
 
@@ -19,10 +19,11 @@ def caption(context: Context) -> str:
     if context.stale:
         notes.append("Stale: the source was edited after some of these runs. `aes results status` says how.")
     if records and study.table != "large":
-        notes += [_protocol(context, records), *_networks(records), *_seeds(records), *_outliers(records)]
-        if study.table and context.dataset == "cifar100" and study.table not in UNPUBLISHED:
+        notes += [_protocol(context, records), *_networks(records), *_seeds(context, records), *_outliers(records)]
+        notes += _not_run(context) if study.table in ("scores", "timed") else []
+        if context.dataset == "cifar100" and context.has_published:
             recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
-            notes.append(f"Paper: {recipe}; other methods as it quotes them.")
+            notes.append(f"Paper: {recipe}.")
     if records and b.source == "digits":
         notes.append("A demonstration on 8x8 digits, not the paper's data.")
     return " ".join(notes)
@@ -44,10 +45,10 @@ def _protocol(context: Context, records: Sequence[Record]) -> str:
     if sizes:
         others = ", unless stated" if len(sizes) > 1 else ""
         size = usual if usual in sizes else _listed(sorted(sizes))
-        terms.append(f"{size} labelled validation images a class{others}, besides the training set")
+        terms.append(f"{size} extra validation images a class{others}")
     mirrors = {spec.get("features", spec)["mirror"] for spec in _each(records, "features", "embed", "predict")}
     if len(mirrors) == 1:
-        terms.append("logits averaged over each image and its mirror" if True in mirrors else "no mirror averaging")
+        terms.append("mirror averaging" if True in mirrors else "no mirror averaging")
     return f"Ours: {'; '.join(terms)}."
 
 
@@ -61,7 +62,7 @@ def _networks(records: Sequence[Record]) -> Iterator[str]:
     usual = max(methods, key=lambda terms: len(methods[terms]), default="")
     for terms, names in methods.items():
         who = "End-to-end methods" if terms == usual and len(set(names)) > 1 else f"Recipe of {_listed(names, ', ')}"
-        yield f"{who}: {terms}, one seed."
+        yield f"{who}: {terms}."
     devices = (step["device"] for record in records for step in record.steps if step["step"] in NETWORKS)
     if listed := _listed(devices, "; "):
         yield f"Trained on: {listed}."
@@ -83,17 +84,47 @@ def _backbone(record: Record) -> str:
 def _terms(spec: dict[str, Any]) -> str:
     recipe, augment = spec["recipe"], spec["augment"]
     epochs = recipe["epochs"] + (spec["later"]["epochs"] if spec["later"] else 0)
-    policy = "no augmentation policy" if augment["policy"] == "none" else f"the {augment['policy']} policy"
-    network = f"{recipe['network']} of width {recipe['width']} or its expert form"
-    return f"{network}, {epochs} epochs, batches of {recipe['batch_size']}, {policy}"
+    policy = "" if augment["policy"] == "none" else f", the {augment['policy']} policy"
+    optimiser = "Muon" if recipe.get("muon_lr") else "SGD"
+    return f"{recipe['network']} of width {recipe['width']}, {epochs} epochs of {optimiser}{policy}"
 
 
-def _seeds(records: Sequence[Record]) -> Iterator[str]:
-    if len(seeds := {spec["run"]["seed"] for spec in _each(records, "stage2")}) > 1:
+def _seeds(context: Context, records: Sequence[Record]) -> Iterator[str]:
+    if len({spec["split"]["seed"] for spec in _each(records, "dataset")}) > 1:
         yield (
-            f"Mean and standard deviation over {len(seeds)} Stage 2 seeds, which vary the heads' initial "
-            "weights, the batch order and the views; the split and the backbone stay fixed."
+            "Each run has its own split, backbone and heads"
+            + "; ± is their standard deviation" * _spreads(context)
+            + "."
         )
+    elif len(seeds := {spec["run"]["seed"] for spec in _each(records, "stage2")}) > 1:
+        yield f"The {len(seeds)} seeds share one split and backbone, so whole runs would vary more."
+    elif context.study.claims or context.study.versus:
+        yield "With one run, an interval covers only the choice of test images."
+
+
+def _spreads(context: Context) -> bool:
+    return context.study.table not in ("", "claims")
+
+
+def _not_run(context: Context) -> Iterator[str]:
+    shown, planned = {need[:2] for need in context.shown}, {need.variant for need in context.sheet.needs}
+    rows = [row for row in context.rows if row.name in planned or row.model in ("tlc", "method")]
+    ratios = defaultdict(list)
+    for ratio in context.ratios:
+        absent = [row for row in rows if (ratio, row.name) not in shown]
+        methods = [row for row in rows if row.model == "method"]
+        if len(methods) > 1 and all(row in absent for row in methods):
+            names = ["every end-to-end method", *(_row_name(row) for row in absent if row not in methods)]
+        else:
+            names = list(map(_row_name, absent))
+        ratios["; ".join(names) if any("," in name for name in names) else ", ".join(names)].append(ratio)
+    for names_text, own in ratios.items():
+        if names_text:
+            yield "Not run" + f" at ratio {' or '.join(own)}" * (len(context.ratios) > 1) + f": {names_text}."
+
+
+def _row_name(row: Row) -> str:
+    return row.name if row.setting else row.label.removesuffix(", published recipe")
 
 
 def _outliers(records: Sequence[Record]) -> Iterator[str]:

@@ -11,7 +11,8 @@ from aes.pipeline.project import RESULTS, Project
 from aes.results.record import Record
 
 HEAD_NAMES = {"ce_drw": "CE-DRW", "ldam_drw": "LDAM-DRW"}
-BORROWED = {"headline": "table01"}  # studies whose published values are another table's
+# Studies whose published values are other tables'. A row takes the first that has it.
+BORROWED = {"headline": ["table01"], "published": ["table06", "table01"]}
 PUBLISHED = Path("workflow/published.csv")
 DASH = "\N{EN DASH}"
 NOT_RUN = "not run"
@@ -92,6 +93,12 @@ class Context:
     def has_all(self) -> bool:
         return all(need in self.shown for need in self.of_rows if need.selected)
 
+    @property
+    def has_published(self) -> bool:
+        """Whether it shows scores on the paper's own network."""
+        own = "table01" if self.sheet.name == "headline" else self.sheet.name
+        return any(key[:2] == (own, self.dataset) for key in _published())
+
     def record(self, name: str, benchmark: str = "") -> pd.DataFrame:
         """A measure's rows, of this study or as another benchmark last drew them. Empty if it has not been run."""
         if benchmark in ("", self.params.benchmark):
@@ -112,5 +119,7 @@ class Context:
         return wanted.merge(self.record(name).astype({"variant": str}))
 
     def paper(self, ratio: str, variant: str, measure: str, dataset: str = "") -> str:
-        table = BORROWED.get(self.sheet.name, self.sheet.name)
-        return _published().get((table, dataset or self.dataset, ratio, variant, measure), DASH)
+        row = dataset or self.dataset, ratio, variant.removesuffix("_published")
+        *earlier, last = BORROWED.get(self.sheet.name, [self.sheet.name])
+        table = next((name for name in earlier if (name, *row, "all") in _published()), last)
+        return _published().get((table, *row, measure), DASH)

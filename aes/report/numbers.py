@@ -12,7 +12,8 @@ from aes.data.groups import GROUPS
 from aes.pipeline.plan import HEADLINE, Need
 from aes.pipeline.project import Project
 from aes.report.context import Context, frame, table_of
-from aes.report.pooled import by_class, claim_rows, runs_of
+from aes.report.differences import claim_rows
+from aes.report.pooled import by_class, runs_of
 from aes.results.record import Record
 from aes.storage import write_text
 

@@ -20,7 +20,11 @@ def add_commands(commands: Commands) -> None:
     )
     run("--missing", action="store_true", help="work through the missing runs in order, and draw nothing")
     run("--minutes", type=_positive, metavar="N", help="likewise, and stop within this time")
-    run("--bundle", type=Path, metavar="FILE", help="likewise, and write the records to this file")
+    run(
+        "--bundle", type=Path, metavar="FILE", help="likewise, and write the records to this file (with --list: folder)"
+    )
+    run("--list", dest="agenda", type=Path, metavar="FILE", help="likewise, for each run that the file lists")
+    run("--rehearse", action="store_true", help="run that list in miniature, with no data")
     run("--backbones", action="store_true", help="put the backbones in the bundle too")
     run("--jobs", type=between(1, 64), metavar="N", help="small runs at once (default on a GPU, with --missing: 4)")
 
@@ -36,7 +40,7 @@ def add_commands(commands: Commands) -> None:
     verify = command(results, "verify", "aes.results.verify:verify", "retrain runs, and compare with their records")
     verify("names", nargs="*", default=["headline"], metavar="NAME", help="studies or variants (default: headline)")
     verify("--ratio", dest="ratios", nargs="+", metavar="R", help="default: the first")
-    verify("--seed", dest="seeds", nargs="+", type=int, metavar="S", help="of Stage 2 (default: all)")
+    verify("--seed", dest="seeds", nargs="+", type=int, metavar="S", help="default: all")
     verify("--tolerance", type=_positive, default=2.0, metavar="POINTS", help="fail beyond this (default: 2)")
 
     carry = command(results, "carry", "aes.results.carry:carry", "keep records current across a harmless source edit")

@@ -25,7 +25,8 @@ from aes.pipeline.job import NETWORKS, Job
 from aes.pipeline.plan import HEADLINE, Need, needs_of
 from aes.pipeline.project import Project, load_settings
 from aes.report.context import Context, table_of
-from aes.report.pooled import compared, pool_key, runs_of
+from aes.report.differences import compared
+from aes.report.pooled import pool_key, runs_of
 from aes.results.history import at_commit, digest_of, path_of
 from aes.results.record import POOLED, Record, made_record
 from aes.source import Module

@@ -64,7 +64,9 @@ def states(project: Project, sheets: Sequence[Sheet]) -> dict[Run, tuple[str, st
     ledger = project.ledger
     found: dict[Run, tuple[str, str]] = {}
     by_name, names = defaultdict(list), defaultdict(set)
-    for record in ledger.records:
+    planned = {need.job.id for need in project.plan.every_need()}
+    # A record of the same name that a study still shows, such as a seed on a shared backbone, is no earlier form.
+    for record in (record for record in ledger.records if record.id not in planned or not record.seed):
         by_name[record.ratio, record.variant, record.seed, record.measure].append(record)
     for need in needs_of(sheets):
         names[need.job].add((*need.run, need.job.step))

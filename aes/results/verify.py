@@ -9,7 +9,7 @@ from tabulate import tabulate
 from aes import storage
 from aes.errors import AesError
 from aes.host.local import run_tasks
-from aes.host.run import machine_for
+from aes.host.missing import machine_for
 from aes.params import parse_assignments
 from aes.pipeline.job import NETWORKS
 from aes.pipeline.plan import Need

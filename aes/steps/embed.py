@@ -32,5 +32,5 @@ def run(inputs: Inputs, model: str, size: int, mirror: bool, precision: Precisio
     seen = features("train", train), labels, features("val", val), val_labels
     test = features("test", open_part(inputs, "test", "queries"))
     rescale, cache = probed(*(tensor.to(device) for tensor in seen))
-    kept = {name: value for name, value in vars(cache).items() if name != "augmented"}
+    kept = {name: value for name, value in vars(cache).items() if name not in ("augmented", "blocks")}
     return Output(kept | {"test": rescale(test.to(device))})

@@ -7,6 +7,7 @@ import torch
 
 from aes.analysis.answers import answers, concatenated
 from aes.config import AesPlus
+from aes.config.params import MOST_EXPERTS
 from aes.device import default_device
 from aes.fusion.base import together
 from aes.fusion.panels import fit_panels, panel_logits
@@ -16,7 +17,7 @@ from aes.heads.saved import load_run
 from aes.steps import Inputs, Output, opened
 
 
-@lru_cache(opened.EXPERTS)
+@lru_cache(MOST_EXPERTS)
 def _geometry(features: Path, settings: AesPlus) -> Geometry:
     return Geometry.fit(opened.features(features), settings)
 

@@ -4,13 +4,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.spatial.distance import cosine
 from scipy.stats import spearmanr
 
 from aes.analysis.audit import audit
 from aes.analysis.blindness import gradient_statistics
-from aes.analysis.bootstrap import interval, verdict
 from aes.analysis.clock import peak_mib
+from aes.analysis.difference import Difference, corrected, difference, verdict
 from aes.analysis.metrics import accuracy, calibration_error
 from aes.analysis.trust import auroc, fpr_at_95, trust_scores
 from aes.data.groups import class_hits
@@ -51,27 +52,44 @@ def test_trust_worked_examples():
     assert trust_scores(right | True, right & False, unsure, unsure)["failure_auroc"] is None
 
 
-def test_the_bootstrap_matches_direct_resampling():
-    random = np.random.default_rng(1)
-    differences = 100 * random.choice([-1, 0, 1], (3, 400), p=[0.05, 0.85, 0.1])
-    direct = [differences[random.integers(0, 3, 3)][:, random.integers(0, 400, 400)].mean() for _ in range(5000)]
-    mean, *ends = interval(differences)
-    assert mean == differences.mean()
-    assert ends == pytest.approx(np.quantile(direct, [0.025, 0.975]), abs=0.25)
+def test_a_difference_over_runs_alone_has_student_s_interval():
+    ours, theirs = np.array([48.1, 49.6, 47.2]), np.array([45.0, 47.1, 45.9])
+    for paired, test in (True, stats.ttest_rel), (False, stats.ttest_ind):
+        for among in 1, 20:
+            expected = test(ours, theirs).confidence_interval(1 - 0.05 / among)
+            assert difference(ours, theirs, paired, 0, among) == pytest.approx((2.3, *expected))
 
 
-def test_seeds_that_disagree_widen_the_interval():
-    assert interval(np.repeat([[-1.0], [1], [3]], 1000, 1))[1] < 0 < interval(np.ones((3, 1000)))[1]
+def test_one_run_leaves_only_the_test_images_and_borrows_the_other_row_s_spread():
+    one, other = np.array([50.0]), np.array([48.0])
+    assert difference(one, other, True, 0.25, 1) == pytest.approx((2, 2 - 0.98, 2 + 0.98), abs=1e-4)
+    assert difference(one, other, True, 0, 1) is None
+    reach = 4.3027 * (1 + 1 / 3) ** 0.5
+    assert difference(np.array([49.0, 50, 51]), other, False, 0, 1).high == pytest.approx(2 + reach, abs=1e-3)
+
+
+@pytest.mark.parametrize("of_runs", [0.1, 0.5, 4])
+def test_intervals_of_three_runs_cover_the_truth(of_runs):
+    random, misses = np.random.default_rng(0), 0
+    for _ in range(2000):
+        observed = random.normal(0, 0.2) + random.normal(0, of_runs, 3)
+        found = difference(observed, np.zeros(3), True, 0.2**2, 1)
+        misses += not found.low <= 0 <= found.high
+    assert misses < 0.085 * 2000
+
+
+def test_an_interval_widens_for_being_one_of_ten():
+    assert corrected(Difference(1, 0, 3), 10) == pytest.approx((1, 1 - 1.4322, 1 + 2 * 1.4322), abs=1e-3)
 
 
 def test_verdicts():
-    assert [verdict(*ends) for ends in [(0.1, 2), (-1, 1), (-2, -0.1), (0, 0)]] == [
+    assert [verdict(Difference(0, *ends)) for ends in [(0.1, 2), (-1, 1), (-2, -0.1), (0, 0)]] == [
         "holds",
         "cannot tell",
         "does not hold",
         "does not hold",
     ]
-    assert [verdict(*ends, 1) for ends in [(-0.9, 0), (-1.5, 0), (-3, -1.1)]] == [
+    assert [verdict(Difference(0, *ends), 1) for ends in [(-0.9, 0), (-1.5, 0), (-3, -1.1)]] == [
         "holds",
         "cannot tell",
         "does not hold",

@@ -81,7 +81,8 @@ def test_identical_runs_are_computed_once():
     def runs(*selected):
         return {key for key, job in jobs(selected=selected, step="stage2").items() if job.ratio == "50"}
 
-    assert runs("table10", "table11", "figure05") == runs("headline") < runs("table07")
+    assert runs("table10", "table11") == runs("figure05") < runs("table07")
+    assert len(runs("headline") & runs("table07")) == 1  # the first whole run's
     assert len(runs("table07")) == 28 * 2
 
 
@@ -97,8 +98,49 @@ def test_a_head_with_no_rate_takes_the_ce_head_s():
 @pytest.mark.parametrize("benchmark", ["cifar100", "cifar100-paper", "cifar10"])
 def test_every_study_resolves_in_a_fresh_clone(benchmark):
     planned = plan({"benchmark": benchmark})
-    assert [job.ratio for job in planned.backbones()] == ["100", "50", "10"]
+    assert [job.ratio for job in planned.backbones()] == ["100", "50", "10"] * (1 if "paper" in benchmark else 3)
     assert all(sheet.needs for sheet in planned.every_sheet())
+
+
+def test_a_seed_is_a_whole_run_but_in_an_ablation_or_on_a_checkpoint(tmp_path):
+    def seeds(overrides, study):
+        own = [need.job for need in needs(overrides, [study]) if need[:2] == ("50", "aes")]
+        steps = [{each.step: each.spec for each in job.ancestry} for job in own]
+        return [(s["dataset"]["split"].seed, s["backbone"]["recipe"].seed, s["stage2"]["run"].seed) for s in steps]
+
+    assert seeds({}, "headline") == [(0, 0, 0), (1, 16, 1)]
+    assert seeds({"this.seeds": [2, 5]}, "table03") == [(2, 32, 2), (2, 32, 5)]
+    (checkpoint := tmp_path / "own.safetensors").touch()
+    for shared in {"this.whole_runs": False}, {"this.checkpoint": str(checkpoint), "this.ratios": [50]}:
+        assert seeds(shared, "headline") == seeds({}, "table03") == [(0, 0, 0), (0, 0, 1)]
+
+
+def test_the_methods_take_as_many_whole_runs_as_asked():
+    found = jobs({"this.comparison.runs": 2}, ["table06"], "method").values()
+    ride = [(job.spec["recipe"].seed, job.parents["dataset"].spec["split"].seed) for job in found if job.tag == "ride"]
+    assert ride == [(0, 0), (1, 1)]
+
+
+def test_on_equal_terms_every_method_has_stage_1_s_recipe_and_the_same_grid_of_rates():
+    equal = {"benchmark": "cifar100", "benchmarks.cifar100.comparison.like_stage1": True}
+    stage1, found = params(equal).selected.stage1, jobs(equal, ["comparison"], "method").values()
+    assert len(found) == 21
+    for spec in (job.spec for job in found):
+        recipe, later = spec["recipe"], spec["later"].epochs if spec["later"] else 0
+        assert (recipe.network, recipe.width, recipe.muon_lr, recipe.epochs + later) == ("resnet9", 24, 0.03, 16)
+        assert later or recipe == stage1
+    tried = jobs(equal, ["method_rates"], "method")
+    assert len(tried) == 3 * 21
+    assert {job.id for job in found} < tried.keys()
+    assert {job.spec["recipe"].muon_lr for job in tried.values()} == {0.015, 0.03, 0.06}
+
+
+def test_a_shared_block_changes_the_heads_and_leaves_the_other_rows():
+    before, after = (
+        {need.variant: need.job.id for need in needs({"this.stage2.shared_blocks": blocks}, ["headline"])}
+        for blocks in (0, 1)
+    )
+    assert {name for name in before if before[name] != after[name]} == {"aes"}
 
 
 def networks(overrides, selected):

@@ -6,6 +6,7 @@ import torch
 from aes import storage
 from aes.analysis.blindness import class_gradients
 from aes.errors import AesError
+from aes.heads.blocks import LastBlocks
 from aes.heads.model import Heads
 from aes.heads.saved import load_run, run_tensors
 from aes.heads.sweep import Sweep
@@ -30,6 +31,17 @@ def test_the_batched_step_agrees_with_plain_pytorch(heads):
     run = make_run(heads)
     epcg = make_run(["los", "ars"]).gradients
     assert_same_weights(train([run])[0].model, plain.stage2(run.model_copy(update={"gradients": epcg}), CACHE)[0])
+
+
+def test_shared_blocks_learn_as_in_plain_pytorch_and_keep_their_statistics():
+    torch.manual_seed(0)
+    blocks, maps = LastBlocks("resnet9", 1, 1, (2, 2, 8), "float32"), make_cache(features=32)
+    cache, run = replace(maps, weight=maps.weight[:, :8], blocks=blocks), make_run(["los", "bcl", "ars"])
+    model = train([run, make_run(["ce", "los"])], cache)[0].model
+    assert_same_weights(model, plain.stage2(run, cache)[0])
+    after = model.adapter.blocks.state_dict()
+    moved = {name for name, value in blocks.state_dict().items() if not value.equal(after[name])}
+    assert moved == {name for name, _ in blocks.named_parameters()}
 
 
 def test_a_run_is_the_same_alone_and_inside_a_sweep():

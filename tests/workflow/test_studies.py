@@ -14,7 +14,8 @@ from aes.params import read_yaml
 from tests.helpers import ROOT
 from tests.workflow.project import Project
 
-STUDIES = {k: v for k, v in read_yaml(ROOT / "workflow/studies.yaml")["studies"].items() if not v.get("extra")}
+EVERY_STUDY = read_yaml(ROOT / "workflow/studies.yaml")["studies"]
+STUDIES = {name: study for name, study in EVERY_STUDY.items() if not study.get("extra") and name != "published"}
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +54,12 @@ def test_tables_records_and_metrics_agree(demo):
     assert table(demo, "table01").query("Ratio == '50' and Method == 'AES'")[["Runs", "All"]].values.tolist() == [
         ["2", cell]
     ]
-    assert table(demo, "table07").query("Ratio == '50' and Heads == 'BCL + LOS + ARS'")["All"].tolist() == [cell]
-    assert table(demo, "audit_labels").query("`Scored by` == 'aes'")["All"].iloc[0] == cell
+    shared = table(demo, "table03").query("Method == 'AES'")["All"].item()
+    assert table(demo, "table07").query("Ratio == '50' and Heads == 'BCL + LOS + ARS'")["All"].tolist() == [shared]
+    assert table(demo, "audit_labels").query("`Scored by` == 'aes'")["All"].iloc[0] == shared
+    assert "its own split, backbone and heads" in (demo.results / "tables/headline.md").read_text("utf-8")
+    assert "share one split and backbone" in (demo.results / "tables/table03_modules.md").read_text("utf-8")
+    assert set(table(demo, "headline")["Runs"]) == {"2"}
     assert len(table(demo, "table07")) == 2 * 28
     without = scores.query("ratio == 50 and variant == 'no_ars'")["all"]
     claim = table(demo, "claims").query("Claim == 'ARS helps'").iloc[0]
@@ -79,7 +84,7 @@ def test_git_sees_no_run_and_no_timing_of_the_demo(demo):
 
 
 def test_table_4_has_the_time_that_stage_1_took(demo):
-    (backbone,) = demo.work.glob("backbone/ratio50-*.safetensors")
+    (backbone,) = demo.work.glob("backbone/ratio50-seed0-*.safetensors")
     times = pd.read_csv(demo.results / "records/stage2_time.csv").query("ratio == 50")["stage1_seconds"]
     assert list(times) == pytest.approx([storage.notes_of(backbone)["seconds"]] * 2, rel=1e-5)
 
@@ -97,9 +102,11 @@ def test_every_comparison_method_runs_and_is_in_tables_1_and_6(demo):
         read_yaml(ROOT / "workflow/studies.yaml")["variants"],
     )
     assert len(methods) == 20
+    text = (demo.results / "tables/table01_comparison.md").read_text("utf-8")
+    assert "Not run at ratio 10: every end-to-end method, TLC." in text
     for name in methods:
         cell, row = f"{demo.metrics()['ir50'][name]['all']:.1f}", f"Method == {variants[name]['label']!r}"
-        assert table(demo, "table01").query(row)["All"].tolist() == [cell, "not run"]
+        assert table(demo, "table01").query(row)["All"].tolist() == [cell]
         assert table(demo, "table06").query(row)["Ours, ratio 50"].tolist() == [cell]
         assert float(table(demo, "comparison").query(row)["Epochs"].item()) == 12
 

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from aes.analysis.difference import Difference
 from aes.data.groups import GROUPS
-from aes.report.context import DASH, NOT_RUN, Context, head_name, spread
+from aes.report.context import DASH, NOT_RUN, Context, NotRun, head_name, spread
+from aes.report.differences import leads
 from aes.studies import Row
 
 MEASURES = (*GROUPS, "all")
@@ -47,27 +49,44 @@ def _names(row: Row) -> dict[str, str]:
 
 
 def scores(context: Context) -> pd.DataFrame:
+    """The caption names the rows that have not run."""
     records, skewed, lines = context.record("scores"), _skewed(context), []
-    planned = {need.variant for need in context.sheet.needs}
+    versus = next((row for row in context.rows if row.name == context.study.versus), None)
+    ahead = leads(context, versus.name) if versus else {}
     for ratio in context.ratios:
         for row in context.rows:
-            runs, paper = _runs(records, ratio, row.name), _paper(context, ratio, row)
-            if row.name in planned or paper["Paper all"] != DASH or row.model in ("tlc", "method"):
-                first = {"Ratio": ratio} if len(context.ratios) > 1 else {}
-                lines.append(first | _names(row) | _ours(runs, skewed) | paper)
+            if not (runs := _runs(records, ratio, row.name)).empty:
+                line = ({"Ratio": ratio} if len(context.ratios) > 1 else {}) | _names(row) | _ours(runs, skewed)
+                line |= _lead(versus, ahead.get((ratio, row.name))) if versus else {}
+                lines.append(line | _cost(context, ratio, row) | _paper(context, ratio, row))
+    if not lines:
+        raise NotRun
     return pd.DataFrame(lines).fillna("")
 
 
+def _lead(versus: Row, found: Difference | None) -> dict[str, str]:
+    cells = (f"{found.mean:+.1f}", f"[{found.low:+.1f}, {found.high:+.1f}]") if found else (DASH, DASH)
+    return dict(zip((f"Lead of {versus.label}", "95% interval"), cells, strict=True))
+
+
+def _cost(context: Context, ratio: str, row: Row) -> dict[str, str]:
+    """Of the first run's networks, if the study measures it."""
+    if "training" not in context.study.measures:
+        return {}
+    first = next(iter(_runs(context.record("training"), ratio, row.name).to_dict("records")), None)
+    return {
+        "Epochs": str(first["epochs"]) if first else "",
+        "Training (min)": f"{first['seconds'] / 60:.{1 if first['seconds'] > 60 else 2}f}" if first else "",
+        "On": first["device"] if first else "",
+    }
+
+
 def timed(context: Context) -> pd.DataFrame:
-    records, times, skewed, lines = context.record("scores"), context.record("training"), _skewed(context), []
+    records, skewed, ratio, lines = context.of("scores"), _skewed(context), context.ratios[0], []
     for row in context.rows:
-        runs, training = (_runs(table, context.ratios[0], row.name) for table in (records, times))
-        cost = {
-            "Epochs": str(first["epochs"]) if (first := next(iter(training.to_dict("records")), None)) else "",
-            "Training (min)": f"{first['seconds'] / 60:.{1 if first['seconds'] > 60 else 2}f}" if first else "",
-            "On": first["device"] if first else "",
-        }
-        lines.append(_names(row) | _ours(runs, skewed) | {"Validation": spread(runs.get("validation", ()))} | cost)
+        if not (runs := _runs(records, ratio, row.name)).empty:
+            line = _names(row) | _ours(runs, skewed) | {"Validation": spread(runs["validation"])}
+            lines.append(line | _cost(context, ratio, row))
     return pd.DataFrame(lines).fillna("")
 
 

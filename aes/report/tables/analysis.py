@@ -4,7 +4,7 @@ import pandas as pd
 
 from aes.data.groups import GROUPS
 from aes.report.context import DASH, Context, NotRun, head_name, spread
-from aes.report.pooled import claim_rows
+from aes.report.differences import claim_rows
 
 CORRELATIONS = {
     "sum_count": "G sum vs count",
@@ -22,7 +22,7 @@ TRUST = {
 
 
 def claims(context: Context) -> pd.DataFrame:
-    lines, rows = [], list(claim_rows(context))
+    lines, rows, elsewhere = [], list(claim_rows(context)), _claims_elsewhere(context)
     if all(row["difference"] is None for row in rows) and not context.has_all:
         raise NotRun
     for claim in rows:
@@ -36,8 +36,23 @@ def claims(context: Context) -> pd.DataFrame:
                 "Bar": f"{0 - claim['tolerance']:g}",
                 "Verdict": claim["verdict"],
             }
+            | {title: cells.get((claim["claim"], claim["ratio"]), DASH) for title, cells in elsewhere.items()}
         )
     return pd.DataFrame(lines)
+
+
+def _claims_elsewhere(context: Context) -> dict[str, dict[tuple[str, str], str]]:
+    """On the backbones of the other benchmarks that have the same data, as each last drew them."""
+    params, columns = context.params, {}
+    for name, other in params.benchmarks.items():
+        if name != params.benchmark and other.source == params.selected.source != "folder":
+            rows = [row for row in context.record("claims", name).to_dict("records") if pd.notna(row["difference"])]
+            repeats = "whole runs" if other.has_whole_runs else "one backbone"
+            title = f"On {name} ({other.recipe.network if other.recipe else 'pretrained'}, {repeats})"
+            columns[title] = {
+                (row["claim"], row["ratio"]): f"{row['difference']:+.2f}, {row['verdict']}" for row in rows
+            }
+    return {title: cells for title, cells in columns.items() if cells}
 
 
 def gradients(context: Context) -> pd.DataFrame:

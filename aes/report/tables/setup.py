@@ -51,13 +51,15 @@ def tlc_settings(context: Context) -> pd.DataFrame:
 
 
 def tuning(context: Context) -> pd.DataFrame:
-    scores = context.of("scores").groupby("variant")["validation"].first()
-    grids: dict[tuple[str, str], list[str]] = {}
-    for row in context.rows:
-        score = f"{scores[row.name]:.1f}" if row.name in scores else NOT_RUN
-        cell = f"{row.value}: {score}" + (" (in use)" if row.in_use else "")
-        grids.setdefault((row.label, row.setting), []).append(cell)
-    return pd.DataFrame(
-        {"Run": label, "Setting": setting, "Value: accuracy": "; ".join(cells)}
-        for (label, setting), cells in grids.items()
+    scores = context.of("scores").groupby(["ratio", "variant"])["validation"].first()
+    grids: dict[tuple[str, str, str], list[str]] = {}
+    for ratio in context.ratios:
+        for row in context.rows:
+            score = f"{scores[ratio, row.name]:.1f}" if (ratio, row.name) in scores else NOT_RUN
+            cell = f"{row.value}: {score}" + (" (in use)" if row.in_use else "")
+            grids.setdefault((ratio, row.label, row.setting), []).append(cell)
+    table = pd.DataFrame(
+        {"Ratio": ratio, "Run": label, "Setting": setting, "Value: accuracy": "; ".join(cells)}
+        for (ratio, label, setting), cells in grids.items()
     )
+    return table if len(context.ratios) > 1 else table.drop(columns="Ratio")
