@@ -69,8 +69,8 @@ class Plan:
         named = {*names, *(b.studies if "all" in names else ())} - {"all"}
         if unknown := sorted(named - {STANDARD, *studies}):
             raise AesError(f"{', '.join(unknown)} is not a study. Choose from all, {', '.join(studies)}.")
-        met = {"": True, "tlc": b.tlc and b.ratios[0] in b.tlc.ratios, "stage1": b.recipe}
-        met["published"] = b.comparison.published
+        has_tlc = b.tlc and b.ratios[0] in b.tlc.ratios
+        met = {"": True, "tlc": has_tlc, "stage1": b.recipe, "published": b.comparison.published}
         chosen = [name for name, study in studies.items() if name in named or (STANDARD in named and not study.extra)]
         if sheets := [self.sheet(name) for name in chosen if met[studies[name].needs]]:
             return sheets
