@@ -1,7 +1,10 @@
 """The Python interface, and the documented examples."""
 
+import json
 import pickle
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -17,7 +20,7 @@ from sklearn.utils import estimator_checks
 import aes
 from aes.speed import plain
 from tests.fitting.helpers import bursts
-from tests.helpers import ROOT
+from tests.helpers import ROOT, tiny_weights, write_images
 
 X, NUMBERS = make_blobs([60, 20, 6], 5, random_state=0)
 Y = np.array(["ant", "bee", "cat"])[NUMBERS]
@@ -126,3 +129,19 @@ def test_a_head_s_settings_are_checked():
     assert aes.make_head("ars", [5, 2], 3, epochs=1, batch_size=2, max_margin=0.2).settings.max_margin == 0.2
     with pytest.raises(aes.AesError, match="Did you mean max_margin"):
         aes.make_head("ars", [5, 2], 3, epochs=1, batch_size=2, max_margn=0.2)
+
+
+def test_a_plain_transformer_s_model_predicts_without_timm(tmp_path):
+    for number, colour in enumerate([(200, 30, 30), (30, 30, 200)]):
+        write_images(tmp_path / "photos" / str(number), 12, colour, size=32)
+    name, images = "vit_tiny_patch16_224", sorted((tmp_path / "photos").glob("*/00[01].png"))
+    options = {"backbone": name, "weights": tiny_weights(tmp_path, name), "size": 32, "independent": True}
+    model = aes.fit(tmp_path / "photos", out=tmp_path / "model", frozen=True, **options)
+    code = "import sys, aes; sys.modules['timm'] = None\n"
+    code += "print(aes.load_model(sys.argv[1]).predict_proba(sys.argv[2:]).tolist())"
+    printed = subprocess.run([sys.executable, "-c", code, tmp_path / "model", *images], capture_output=True, check=True)
+    with torch.no_grad():
+        pixels = torch.from_numpy(np.stack([model.backbone.frame.read(path) for path in images]))
+        by_timm = model.backbone.encoders[0](pixels.permute(0, 3, 1, 2) / 255)
+    assert "timm" in type(model.backbone.encoders[0].network).__module__
+    np.testing.assert_allclose(json.loads(printed.stdout), model.classifier(by_timm[None]).exp(), atol=1e-3)

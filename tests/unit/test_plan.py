@@ -230,3 +230,9 @@ def test_planning_scoring_and_drawing_import_no_torch():
     modules = "aes.cli, aes.host.run, aes.measures.scores, aes.report.draw, aes.report.figures.accuracy"
     code = f"import sys, {modules}; sys.exit(bool({{'torch', 'snakemake', 'dvc'}} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_every_run_that_waits_for_a_gpu_can_be_planned():
+    for item in read_yaml(ROOT / "workflow/gpu.yaml")["runs"]:
+        if "benchmark" in item:
+            assert needs(item.get("config", {}) | {"benchmark": item["benchmark"]}, item.get("targets", ["all"]))

@@ -92,3 +92,29 @@ def test_a_bundle_that_does_not_fit_adds_nothing(made, tmp_path):
     assert "source differs in aes/losses/los.py" in refusal(bundle)
     project.aes("results", "import", bundle, "--stale")
     assert "4 current, 6 stale" in project.aes("results", "status", "--check", fails=True)
+
+
+def test_a_list_is_worked_through_in_order_and_past_a_failure(made, tmp_path):
+    home, host, _ = made
+    host, out = host.copy(tmp_path / "host"), tmp_path / "out"
+    (host.path / "list.yaml").write_text(
+        "runs:\n"
+        "  - {benchmark: folder}\n"
+        "  - {python: [-c, 'import sys; open(sys.argv[1], \"a\").write(\"ran\")', '{out}'], out: note.txt}\n"
+        "  - {benchmark: demo, targets: [headline, blocks]}\n"
+    )
+    for _ in range(2):
+        output = host.aes("run", "--list", "list.yaml", "--bundle", out, fails=True)
+        assert output.index("Next: note.txt") < output.index("Next: demo") < output.index("Name them with data=DIR")
+    assert "Added 0 records" in output
+    assert (out / "note.txt").read_text() == "ran"
+    project = home.clone(tmp_path / "home")
+    project.aes("results", "import", out / "demo.zip")
+    assert "0 missing" in project.aes("results", "status", "blocks")
+
+
+def test_a_rehearsal_needs_no_data_and_leaves_no_record(made, tmp_path):
+    project = made[0].clone(tmp_path / "home")
+    (project.path / "list.yaml").write_text("runs: [{benchmark: cifar100-tuned, targets: [tuned_rates]}]")
+    assert "their miniatures ran" in project.aes("run", "--list", "list.yaml", "--rehearse")
+    assert not list(project.path.glob("results/*/runs/ratio*"))
