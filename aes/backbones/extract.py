@@ -17,6 +17,7 @@ from aes.data.loading import load
 from aes.data.pictures import Pictures, blocks
 from aes.device import autocast
 from aes.kernels.winograd import Conv3x3, use_winograd
+from aes.kernels.workers import by_parts
 
 M = TypeVar("M", bound=nn.Module)
 PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, few enough to stay in cache
@@ -100,7 +101,11 @@ def _on_disk(folder: Path, shape: tuple[int, ...]) -> Tensor:
         return torch.from_numpy(np.memmap(file, np.float32, "w+", shape=shape))
 
 
-@torch.inference_mode()
 def _apply(network: Callable[[Tensor], Tensor], batch: Tensor, precision: str) -> Tensor:
+    def output(part: Tensor) -> Tensor:
+        with torch.inference_mode(), autocast(part.device, precision):
+            return network(part).float()
+
     with autocast(batch.device, precision):
-        return network(batch).float()
+        in_float32 = not torch.is_autocast_enabled("cpu")  # in bfloat16, parts gain nothing
+    return by_parts(output, batch) if in_float32 else output(batch)

@@ -19,6 +19,7 @@ from aes.gradients.base import CHUNK, LONG, moments
 from aes.kernels import dense, winograd
 from aes.kernels.rearrange import rearranged
 from aes.kernels.transformer import Transformer
+from aes.kernels.workers import by_parts
 from tests.helpers import CPU
 
 pytestmark = pytest.mark.skipif(not dense.has_onednn(), reason="the kernels are for x86 processors")
@@ -109,6 +110,21 @@ def test_a_long_gradient_s_moments(length):
     size = gradient.double().abs()
     exact = torch.stack([size.sum(1), size.xlogy(size).sum(1), size.square().sum(1)], 1)
     torch.testing.assert_close(moments(gradient).double(), exact, rtol=1e-4, atol=1e-12)
+
+
+def test_a_batch_is_shared_out_in_order_and_leaves_the_threads_as_they_were():
+    before, batch, seen = torch.get_num_threads(), torch.arange(7.0), []
+
+    def network(part):
+        seen.append((len(part), torch.get_num_threads()))
+        return 2 * part
+
+    torch.set_num_threads(2)
+    try:
+        assert by_parts(network, batch).equal(2 * batch)
+        assert (sorted(seen), torch.get_num_threads()) == ([(3, 1), (4, 1)], 2)
+    finally:
+        torch.set_num_threads(before)
 
 
 def transformer(**options):

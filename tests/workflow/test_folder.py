@@ -8,7 +8,7 @@ import sys
 from tests.helpers import ROOT, write_images
 from tests.workflow.project import Project
 
-(FOCAL,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workflow.md").read_text("utf-8"), re.DOTALL)
+(FOCAL,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/new-loss.md").read_text("utf-8"), re.DOTALL)
 
 
 def test_a_small_skewed_folder_with_a_new_loss(tmp_path):
