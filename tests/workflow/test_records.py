@@ -77,7 +77,7 @@ def test_another_setting_shows_no_old_number_and_loses_nothing(built, project):
     project.aes("run", "--config", "studies=[headline]", "kps.scale=20")
     assert "ts_mof" in built.metrics()["ir50"]
     assert project.metrics()["ir50"] == {name: row for name, row in built.metrics()["ir50"].items() if name != "ts_mof"}
-    assert set(project.table("table14_gradient_rules")["All"]) == {"not run"}
+    assert project.table("table14_gradient_rules").to_dict("list") == {"Result": ["not run"]}
     assert [line for line in project.changes() if not line.startswith(" M")] == []
     status = project.aes("results", "status", "--config", "kps.scale=20")
     assert "Stale (4): kps.scale was 15.0, and is 20.0" in status
@@ -94,7 +94,7 @@ def test_a_table_never_mixes_two_trainings_of_a_backbone(built, clone):
         pytest.skip("this processor rounds alike with every instruction set")
     (new,) = (each for each in (first, second) if each["weights"] != record(built, "ce-seed0-scores-*")["weights"])
     assert clone.metrics()["ir50"]["ce"]["all"] == new["rows"][0]["all"]
-    assert list(clone.table("table14_gradient_rules")["Runs"]) == ["1", "0", "1", "0"]  # those without E-PCG stand
+    assert list(clone.table("table14_gradient_rules")["Runs"]) == ["1", "1"]  # those without E-PCG stand
     assert clone.drawn().keys() == built.drawn().keys()
     assert clone.drawn()["records/class_weights.csv"].count(b"\n") == 1
     clone.aes("run", "draw")
