@@ -137,7 +137,7 @@ studies:
     title: The paper's claims on our runs
     caption: >-
       Differences in accuracy points, or for blindness the fall in its coefficient. The intervals cover the runs and
-      the test images, and hold all together with 95% confidence. A claim holds if its whole interval is above the bar.
+      the test images, and hold all together with about 95% confidence. A claim holds if its whole interval is above the bar.
     table: claims
     claims:
       - {text: AES beats TS-MOF (our reconstruction), variant: aes, than: ts_mof, ratios: all}

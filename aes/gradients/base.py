@@ -25,7 +25,8 @@ class Gradients(NamedTuple):
 
 def moments(gradient: Tensor) -> Tensor:
     """The sums of |g|, |g| log |g| and g^2 over the last dimension. They add up across parameters."""
-    if gradient.is_cpu and gradient.ndim == 2 and gradient.shape[1] >= LONG and has_onednn():
+    long = gradient.ndim == 2 and gradient.shape[1] >= LONG
+    if long and gradient.is_cpu and gradient.dtype == torch.float32 and has_onednn():
         by_chunk = [[_cached_moments(chunk) for chunk in row.split(CHUNK)] for row in gradient]
         return torch.from_numpy(np.sum(by_chunk, 1))
     size = gradient.abs().add_(TINY)
@@ -33,6 +34,7 @@ def moments(gradient: Tensor) -> Tensor:
     return torch.stack([total, size.log().mul_(size).sum(-1), square], -1)
 
 
+@np.errstate(all="ignore")  # a run that diverges is reported by its caller
 def _cached_moments(values: Tensor) -> np.ndarray:
     """Of few enough values to stay in the cache. NumPy's logarithm takes a third of PyTorch's time."""
     size = np.abs(values.numpy(force=True))

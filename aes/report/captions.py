@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from aes.pipeline.job import NETWORKS
-from aes.report.context import Context
+from aes.report.context import STALE, Context
 from aes.results.record import Record
 from aes.studies import Row
 
@@ -91,19 +91,12 @@ def _terms(spec: dict[str, Any]) -> str:
 
 def _seeds(context: Context, records: Sequence[Record]) -> Iterator[str]:
     if len({spec["split"]["seed"] for spec in _each(records, "dataset")}) > 1:
-        yield (
-            "Each run has its own split, backbone and heads"
-            + "; ± is their standard deviation" * _spreads(context)
-            + "."
-        )
+        spreads = "; ± is their standard deviation" if context.study.table not in ("", "claims") else ""
+        yield f"Each run has its own split, backbone and heads{spreads}."
     elif len(seeds := {spec["run"]["seed"] for spec in _each(records, "stage2")}) > 1:
         yield f"The {len(seeds)} seeds share one split and backbone, so whole runs would vary more."
     elif context.study.claims or context.study.versus:
         yield "With one run, an interval covers only the choice of test images."
-
-
-def _spreads(context: Context) -> bool:
-    return context.study.table not in ("", "claims")
 
 
 def _not_run(context: Context) -> Iterator[str]:
@@ -124,7 +117,7 @@ def _not_run(context: Context) -> Iterator[str]:
 
 
 def _row_name(row: Row) -> str:
-    return row.name if row.setting else row.label.removesuffix(", published recipe")
+    return row.name if row.setting else row.label.removesuffix(STALE).removesuffix(", published recipe")
 
 
 def _outliers(records: Sequence[Record]) -> Iterator[str]:

@@ -645,6 +645,7 @@ benchmarks:
     studies: [standard]
     ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
+    whole_runs: false
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32, 
         stream: false, centre: 1.0}
@@ -684,6 +685,7 @@ benchmarks:
       projector: [512, 128]
       rates: {adapter: 0.001, ce: 0.001, ce_drw: 0.001, ldam_drw: 0.001, bs: 
           0.001, kps: 0.001, bcl: 0.001, shike: 0.001, los: 0.001, ars: 0.001}
+      shared_blocks: 0
     tlc:
       ratios: [100.0]
       augment: {pad: 4, flip: true, rotate: 15.0, min_area: 1.0, max_area: 1.0, 
@@ -715,8 +717,11 @@ benchmarks:
           0.01, kl_weight: 0.015, shared_blocks: 1}
     comparison:
       methods: []
-      published: []
+      published: [all]
       ratios: [100.0, 50.0, 10.0]
+      runs: 1
+      like_stage1: false
+      rates: {}
       network: ''
       width: 0
       epochs: 0

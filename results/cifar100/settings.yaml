@@ -645,6 +645,7 @@ benchmarks:
     studies: [standard, ingredients, accuracy_time]
     ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
+    whole_runs: true
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 100, image_size: 32, 
         stream: false, centre: 1.0}
@@ -684,6 +685,7 @@ benchmarks:
       projector: [128, 64]
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, 
           kps: 0.3, bcl: 0.03, shike: 0.03, los: 0.0003, ars: 0.001}
+      shared_blocks: 0
     tlc:
       ratios: [100.0]
       augment: {pad: 4, flip: true, rotate: 0.0, min_area: 1.0, max_area: 1.0, 
@@ -717,6 +719,9 @@ benchmarks:
       methods: [all]
       published: [ldam_drw]
       ratios: [100.0]
+      runs: 1
+      like_stage1: false
+      rates: {}
       network: resnet32
       width: 16
       epochs: 40
@@ -730,6 +735,17 @@ inputs:
 trained:
 - {commit: e065ff4e157298c070ecac7b2bb6ff7fa05c5fd7, dirty: unknown, device: AMD
     EPYC (Zen 3), precision: unknown, versions: unknown}
+- commit: 029ac1e93bd7f0f448813d4625f6171e49c8a8fe
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: &id001 {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 
+      2.14.1+cu130}
+- commit: 029ac1e93bd7f0f448813d4625f6171e49c8a8fe
+  dirty: false
+  device: AMD EPYC
+  precision: float32
+  versions: *id001
 - {commit: bc5ac8f527e0bd3afc14f5db34908d1d9197670e, dirty: unknown, device: AMD
     EPYC (Zen 3), precision: unknown, versions: unknown}
 - {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: AMD
