@@ -645,6 +645,7 @@ benchmarks:
     studies: [fusion]
     ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
+    whole_runs: false
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32, stream: 
         false, centre: 1.0}
@@ -664,11 +665,15 @@ benchmarks:
       projector: [128, 64]
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, 
           kps: 0.3, bcl: 0.03, shike: 0.03, los: 0.0003, ars: 0.001}
+      shared_blocks: 0
     tlc:
     comparison:
       methods: []
       published: []
       ratios: []
+      runs: 1
+      like_stage1: false
+      rates: {}
       network: ''
       width: 0
       epochs: 0
