@@ -23,7 +23,8 @@ def caption(context: Context) -> str:
         notes += _not_run(context) if study.table in ("scores", "timed") else []
         if context.dataset == "cifar100" and context.has_published:
             recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
-            notes.append(f"Paper: {recipe}.")
+            quoted = any(row.model == "method" for row in context.rows)
+            notes.append(f"Paper: {recipe}{'; other methods as it quotes them' if quoted else ''}.")
     if records and b.source == "digits":
         notes.append("A demonstration on 8x8 digits, not the paper's data.")
     return " ".join(notes)
