@@ -18,8 +18,7 @@ from aes.host.bundle import Bundle
 from aes.host.local import Machine, run_tasks
 from aes.host.missing import run_missing
 from aes.params import checked, merged, parse_assignments, read_yaml
-from aes.pipeline.plan import needs_of
-from aes.pipeline.project import Project, lacks_outliers, load_settings
+from aes.pipeline.project import Project, load_settings
 from aes.pipeline.store import Store
 from aes.pipeline.tasks import Tasks
 
@@ -96,9 +95,8 @@ def rehearse(file: Path, config: Sequence[str]) -> None:
         small = Miniatures(Path(folder))
         for item in (item for item in _items(file) if item.benchmark):
             project = _project(item, config, look=False)
-            sheets = [sheet for target in item.targets for sheet in project.selection(target)]
-            left = {need for sheet in sheets for need in project.remaining(sheet)}
-            wanted = dict.fromkeys(need.job for need in needs_of(sheets) if need in left and not lacks_outliers(need))
+            sheets = (sheet for target in item.targets for sheet in project.selection(target))
+            wanted = dict.fromkeys(need.job for sheet in sheets for need in project.remaining(sheet))
             tasks = Tasks(Store(Path(folder, "work"), project.ledger.keys), together=len(wanted) + 1)
             order = tasks.add(map(small.of, wanted))
             for task in order:
