@@ -239,6 +239,7 @@ benchmarks:
       runs: 1  # of the whole runs
       like_stage1: false  # true gives all, and TLC, the network, optimiser and epochs of stage1
       rates: {}  # a factor on a method's learning rates, such as {glmc: 2}
+      strengths: []  # of logit adjustment; each method gets a second score, with the best on validation
       network: resnet9
       width: 8
       epochs: 12
@@ -274,9 +275,8 @@ benchmarks:
       recipe: {network: resnet9, width: 24, epochs: 15, batch_size: 128, lr: 0.1, momentum: 0.9, nesterov: true,
         weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
         milestones: [], drop: 0.1, precision: auto, seed: 0}
-    # To retrain them takes minutes on a GPU, and about 30 core-hours on a CPU.
-    comparison: {methods: [all], published: [ldam_drw], ratios: [100], network: resnet32, width: 16, epochs: 40,
-      batch_size: 128, policies: false}
+    comparison: {methods: [all], published: [ldam_drw], ratios: [100], like_stage1: true, policies: false,
+      strengths: [-1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5]}
 
   cifar100-best:  # aes_plus from scratch: minutes on a GPU, hours on two CPU cores
     source: cifar100

@@ -4,7 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from aes.config.base import Count, Distinct, Momentum, Names, NonNegative, Positive, Ratios, Settings, Share, Whole
+from aes.config.base import (
+    Count,
+    Distinct,
+    Momentum,
+    Names,
+    NonNegative,
+    Numeric,
+    Positive,
+    Ratios,
+    Settings,
+    Share,
+    Whole,
+)
 from aes.config.stage1 import Augment, Network, Policy, Recipe, Training
 
 
@@ -69,6 +81,9 @@ class Comparison(Settings):
     runs: Count = 1  # of the benchmark's whole runs
     like_stage1: bool = False  # give every method Stage 1's network, optimiser and epochs, whatever follows here
     rates: dict[str, Positive] = Field(default_factory=dict)  # a factor on a method's learning rates
+    strengths: Annotated[
+        tuple[Annotated[float, Numeric], ...], Distinct
+    ] = ()  # of logit adjustment, for a second score
     network: Network | Literal[""] = ""
     width: Whole = 0
     epochs: Annotated[Whole, Field(le=10_000)] = 0

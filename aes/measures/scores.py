@@ -12,4 +12,7 @@ def run(inputs: Inputs) -> Rows:
     o = Outcome(inputs)
     row = accuracy(o.right, o.labels, o.counts) | {"validation": o.answers["validation"]}
     row["ece"] = calibration_error(o.answers["confidence"], o.right)
+    if "tuned" in o.answers:
+        row["tuned"] = accuracy(o.answers["tuned"] == o.labels, o.labels, o.counts)["all"]
+        row |= {name: o.answers[name] for name in ("tuned_validation", "tuned_strength")}
     yield row | {"strength": o.answers.get("strength"), "bits": packed(o.right)}

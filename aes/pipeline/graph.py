@@ -170,7 +170,9 @@ class Graph:
         seed, spec["recipe"] = self._seed_of(spec["recipe"]), _reseeded(spec["recipe"], self.seed)
         plugins = f"aes.methods.{name}", f"aes.backbones.{spec['recipe'].network}"
         model = self.job("method", spec, self.images, *plugins, tag=name)
-        asking = {"mirror": b.features.mirror, "validation": b.validation, "adapted": variant.adapted}
+        asking: dict[str, Any] = {"mirror": b.features.mirror, "validation": b.validation, "adapted": variant.adapted}
+        if b.comparison.strengths and not (variant.adapted or variant.published):
+            asking["strengths"] = b.comparison.strengths
         predict = partial(self.job, "predict", asking)
         yield Entry(
             seed,

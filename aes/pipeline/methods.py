@@ -33,23 +33,21 @@ def _faster(training: T, factor: float) -> T:
 
 
 def _shared(name: str, method: MethodRecipe, b: Benchmark) -> tuple[Recipe, Training | None]:
-    """A method's two stages on the benchmark's terms. A second stage takes its share of the epochs."""
+    """A method's two stages on the benchmark's terms."""
     shared, recipe, later = b.comparison, method.recipe, method.later
-    like = b.stage1 if shared.like_stage1 else None
-    epochs, batch_size = (like or shared).epochs, (like or shared).batch_size
-    if later and epochs:
-        if epochs < 2:
+    if shared.like_stage1 and b.stage1:  # a second stage then comes on top of Stage 1's epochs, as AES's does
+        later = later and later.model_copy(update={"batch_size": b.stage1.batch_size})
+        return b.stage1.model_copy(update={"processes": 1}), later
+    if later and shared.epochs:
+        if shared.epochs < 2:
             raise AesError(f"{name} has two stages, so comparison.epochs should be 2 or more.")
-        share = round(epochs * later.epochs / (recipe.epochs + later.epochs))
-        later = stretched(later, min(max(share, 1), epochs - 1))
-    if later and batch_size:
-        later = later.model_copy(update={"batch_size": batch_size})
-    if like:
-        recipe = like.model_copy(update={"processes": 1})
-    else:
-        common = {key: value for key, value in shared if key in ("network", "width", "batch_size") and value}
-        recipe = checked(Recipe, recipe.model_dump() | common, "the benchmark's comparison")
-    return stretched(recipe, epochs - (later.epochs if later else 0)) if epochs else recipe, later
+        share = round(shared.epochs * later.epochs / (recipe.epochs + later.epochs))
+        later = stretched(later, min(max(share, 1), shared.epochs - 1))
+    if later and shared.batch_size:
+        later = later.model_copy(update={"batch_size": shared.batch_size})
+    common = {key: value for key, value in shared if key in ("network", "width", "batch_size") and value}
+    recipe = checked(Recipe, recipe.model_dump() | common, "the benchmark's comparison")
+    return stretched(recipe, shared.epochs - (later.epochs if later else 0)) if shared.epochs else recipe, later
 
 
 def method_spec(params: Params, name: str, published: bool = False) -> dict[str, Any]:

@@ -12,25 +12,35 @@ from aes.data.batches import rank_in_class, stream
 from aes.data.pictures import Pictures, labelled_part, open_part
 from aes.device import default_device
 from aes.errors import AesError
+from aes.fusion import prior
 from aes.fusion.base import together
 from aes.methods.base import Unlabelled
 from aes.steps import Inputs, Output
 from aes.steps.method import load_method
 
 
-def run(inputs: Inputs, mirror: bool, validation: int, adapted: bool) -> Output:
-    """If `adapted`, the method first sees all the query images, without their labels."""
+def run(inputs: Inputs, mirror: bool, validation: int, adapted: bool, strengths: tuple[float, ...] = ()) -> Output:
+    """If `adapted`, the method first sees all the query images, without their labels.
+
+    With `strengths`, it also answers after logit adjustment, at the one that does best on validation.
+    """
     device, (trained, model) = default_device(), load_method(inputs)
     model, precision = frozen(model, device), trained.recipe.precision
     train_labels = storage.load(inputs["dataset"], "train.labels")[0]["train.labels"]
-    queries = open_part(inputs, "test", "queries")
+    counts, queries = train_labels.bincount(), open_part(inputs, "test", "queries")
 
     def plain(images: Pictures) -> Iterator[Tensor]:
         return (views.mean(0) for views in outputs(model, images, mirror, precision, device))
 
     def decided(images: Pictures) -> dict[str, Tensor]:
-        decisions = map(model.decide, plain(images))
-        return concatenated([answers([together(p)]) | ({} if u is None else {"uncertainty": u}) for p, u in decisions])
+        parts = []
+        for probabilities, uncertainty in map(model.decide, plain(images)):
+            part = answers([together(probabilities)]) | ({} if uncertainty is None else {"uncertainty": uncertainty})
+            if strengths:
+                shifted = [prior.adjusted(probabilities.log(), counts, strength) for strength in strengths]
+                part["tuned"] = torch.stack([logits.argmax(-1).int() for logits in shifted], 1)
+            parts.append(part)
+        return concatenated(parts)
 
     def on_train() -> tuple[Tensor, Tensor]:
         return torch.cat([*plain(open_part(inputs, "train"))]), train_labels.to(device)
@@ -41,9 +51,15 @@ def run(inputs: Inputs, mirror: bool, validation: int, adapted: bool) -> Output:
 
     val, labels, _ = labelled_part(inputs, "val")
     used = (rank_in_class(labels) < validation).nonzero()[:, 0]
-    score = {"validation": balanced_accuracy(decided(val[used])["predicted"], labels[used], train_labels.bincount())}
+    on_val = decided(val[used])
+    score = {"validation": balanced_accuracy(on_val["predicted"], labels[used], counts)}
     if not adapted:
-        return Output(decided(queries) | score)
+        found = decided(queries) | score
+        if strengths:
+            best_score, best = balanced_accuracy(on_val["tuned"].T, labels[used], counts).max(0)
+            found["tuned"] = found["tuned"][:, best].contiguous()
+            found |= {"tuned_validation": best_score, "tuned_strength": torch.tensor(strengths[best])}
+        return Output(found)
     probabilities = model.adapted(Unlabelled(on_train, torch.cat([*plain(queries)]), random_view))
     if probabilities is None:
         raise AesError(f"{trained.method.name} does not adapt to test images. Remove its variant's `adapted`.")
