@@ -35,11 +35,14 @@ def native_bfloat16(device: torch.device) -> bool:
     )
 
 
+def in_bfloat16(device: torch.device, precision: str) -> bool:
+    return precision == "bfloat16" or (precision == "auto" and native_bfloat16(device))
+
+
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     """Mixed precision for `bfloat16`, and for `auto` where the hardware has it."""
-    enabled = precision == "bfloat16" or (precision == "auto" and native_bfloat16(device))
     # A cached cast would be frozen into a CUDA graph and miss later weight updates.
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16(device, precision), cache_enabled=False)
 
 
 class GraphedStep:

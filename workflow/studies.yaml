@@ -180,8 +180,8 @@ studies:
     title: "Table 1: comparison"
     caption: >-
       A "head" is that loss alone on the frozen backbone. A plain name is the end-to-end method, with a network of its
-      own. Rows of different recipes do not rank their methods.
-    table: scores
+      own. Time is that of the epochs of a run's networks and heads.
+    table: comparison
     ratios: all
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
       head_ars, methods, tlc, ts_mof, aes, aes_plus, aes_plus_one]

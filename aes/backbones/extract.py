@@ -15,7 +15,7 @@ from aes.config import Augment
 from aes.data.augment import DRAWS, augment, to_float
 from aes.data.loading import load
 from aes.data.pictures import Pictures, blocks
-from aes.device import autocast
+from aes.device import autocast, in_bfloat16
 from aes.kernels.winograd import Conv3x3, use_winograd
 from aes.kernels.workers import by_parts
 
@@ -106,6 +106,4 @@ def _apply(network: Callable[[Tensor], Tensor], batch: Tensor, precision: str) -
         with torch.inference_mode(), autocast(part.device, precision):
             return network(part).float()
 
-    with autocast(batch.device, precision):
-        in_float32 = not torch.is_autocast_enabled("cpu")  # in bfloat16, parts gain nothing
-    return by_parts(output, batch) if in_float32 else output(batch)
+    return output(batch) if in_bfloat16(batch.device, precision) else by_parts(output, batch)  # parts gain in float32

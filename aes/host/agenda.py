@@ -79,12 +79,16 @@ def _run_command(item: Item, data: str, out: Path, deadline: float) -> bool:
     out.parent.mkdir(parents=True, exist_ok=True)
     arguments = [text.replace("{data}", data).replace("{out}", str(out)) for text in item.python]
     left = deadline - time.monotonic() if deadline < math.inf else None
-    with suppress(subprocess.TimeoutExpired):
-        if subprocess.run([sys.executable, *arguments], timeout=left).returncode:
-            raise AesError("its command failed.")
-        return True
-    out.unlink(missing_ok=True)  # a part of it would count as done
-    return False
+    done = False
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            if subprocess.run([sys.executable, *arguments], timeout=left).returncode:
+                raise AesError("its command failed.")
+            done = True
+    finally:
+        if not done:
+            out.unlink(missing_ok=True)  # a part of it would count as done
+    return done
 
 
 def rehearse(file: Path, config: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ def caption(context: Context) -> str:
         notes.append("Stale: the source was edited after some of these runs. `aes results status` says how.")
     if records and study.table != "large":
         notes += [_protocol(context, records), *_networks(records), *_seeds(context, records), *_outliers(records)]
-        notes += _not_run(context) if study.table in ("scores", "timed") else []
+        notes += [*_tuning(records), *_not_run(context)] if study.table in ("scores", "comparison", "timed") else []
         if context.dataset == "cifar100" and context.has_published:
             recipe = "ResNet-32 experts" if study.needs == "tlc" else "a ResNet-34 trained for 200 epochs"
             quoted = any(row.model == "method" for row in context.rows)
@@ -64,6 +64,14 @@ def _networks(records: Sequence[Record]) -> Iterator[str]:
     for terms, names in methods.items():
         who = "End-to-end methods" if terms == usual and len(set(names)) > 1 else f"Recipe of {_listed(names, ', ')}"
         yield f"{who}: {terms}."
+    later = (
+        f"{spec['method']['name']} {spec['later']['epochs']}" for spec in _each(records, "method") if spec["later"]
+    )
+    if listed := _listed(later, ", "):
+        yield f"Further epochs, in a second stage: {listed}."
+    recipes = {_recipe(spec["recipe"]) for spec in _each(records, "backbone", "method")}
+    if methods and len(recipes) > 1:
+        yield "Rows of different recipes do not rank their methods."
     devices = (step["device"] for record in records for step in record.steps if step["step"] in NETWORKS)
     if listed := _listed(devices, "; "):
         yield f"Trained on: {listed}."
@@ -82,12 +90,19 @@ def _backbone(record: Record) -> str:
     return f"{recipe['network']} of width {recipe['width']}, {trained}"
 
 
-def _terms(spec: dict[str, Any]) -> str:
-    recipe, augment = spec["recipe"], spec["augment"]
-    epochs = recipe["epochs"] + (spec["later"]["epochs"] if spec["later"] else 0)
-    policy = "" if augment["policy"] == "none" else f", the {augment['policy']} policy"
+def _recipe(recipe: dict[str, Any]) -> str:
     optimiser = "Muon" if recipe.get("muon_lr") else "SGD"
-    return f"{recipe['network']} of width {recipe['width']}, {epochs} epochs of {optimiser}{policy}"
+    return f"{recipe['network']} of width {recipe['width']}, {recipe['epochs']} epochs of {optimiser}"
+
+
+def _terms(spec: dict[str, Any]) -> str:
+    policy = spec["augment"]["policy"]
+    return _recipe(spec["recipe"]) + ("" if policy == "none" else f", the {policy} policy")
+
+
+def _tuning(records: Sequence[Record]) -> Iterator[str]:
+    if any("strengths" in spec for spec in _each(records, "predict")):
+        yield '"Tuned" is an end-to-end method with logit adjustment added, at the strength that validation picks.'
 
 
 def _seeds(context: Context, records: Sequence[Record]) -> Iterator[str]:

@@ -5,6 +5,7 @@ Each is a function of a `Context`, in aes/report/tables/ or figures/. It returns
 
 TABLES = {
     "scores": "accuracy:scores",
+    "comparison": "accuracy:comparison",
     "timed": "accuracy:timed",
     "fusion": "accuracy:fusion",
     "large": "accuracy:large",

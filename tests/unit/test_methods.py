@@ -18,7 +18,7 @@ from aes.data.batches import stream
 from aes.data.views import Labelled
 from aes.errors import AesError
 from aes.methods import concutmix, featrecon, lade, lsc, mdcs, mislas, proco, sade
-from aes.methods.base import Unlabelled, build_method
+from aes.methods.base import EndToEnd, Unlabelled, build_method
 from aes.pipeline.methods import method_spec
 from aes.steps import method, predict
 from tests.helpers import params, softmax
@@ -147,12 +147,36 @@ def test_the_expert_networks_have_ride_s_and_balpoe_s_sizes():
 
 
 def test_a_shared_budget_stretches_the_schedule_and_covers_both_stages():
-    shared = params({"benchmark": "cifar100"})
+    shared = params({"this.comparison.epochs": 40})
     ldam, shike = (method_spec(shared, name) for name in ("ldam_drw", "shike"))
     assert (ldam["recipe"].epochs, ldam["recipe"].milestones, ldam["recipe"].warmup_epochs) == (40, (32, 36), 1)
     assert (shike["recipe"].epochs, shike["later"].epochs, shike["augment"].policy) == (36, 4, "none")
     assert method_spec(params({"benchmark": "cifar100-paper"}), "shike")["augment"].policy == "auto"
     assert method_spec(shared, "ldam_drw", published=True)["recipe"] == shared.methods["ldam_drw"].recipe
+
+
+def test_the_strength_is_picked_on_validation_and_leaves_the_plain_answers(tmp_path, monkeypatch):
+    """An image's first row of pixels holds its probabilities. The prior is 6, 30 and 12 in 48."""
+
+    class Reader(EndToEnd):
+        def forward(self, images):
+            return images[:, 0, 0, :3].log()
+
+    def showing(*rows):
+        images = torch.zeros(len(rows), 8, 8, 3, dtype=torch.uint8)
+        images[:, 0, :3, 0] = torch.tensor(rows, dtype=torch.uint8)
+        return images
+
+    # Divided by the prior, each validation image is right. Divided by its square, the second is wrong.
+    val, test = showing([30, 60, 10], [10, 80, 10], [10, 50, 40]), showing([20, 70, 10], [5, 90, 5], [5, 55, 40])
+    parts = {"val.images": val, "val.labels": torch.arange(3), "test.images": test, "train.labels": LABELS}
+    storage.save(path := tmp_path / "dataset", parts, classes=list("abc"))
+    spec = build("ce_resnet32", SMALL | {"methods.ce_resnet32.recipe.precision": "float32"})[0]
+    monkeypatch.setattr(predict, "load_method", lambda inputs: (spec, Reader()))
+    found = predict.run({"dataset": path, "queries": path}, False, 1, False, strengths=(-1, 0, 1, 2)).tensors
+    assert (found["predicted"].tolist(), found["tuned"].tolist()) == ([1, 1, 1], [0, 1, 2])
+    scores = [found[name].item() for name in ("validation", "tuned_validation", "tuned_strength")]
+    assert scores == pytest.approx([100 / 3, 100, 1])
 
 
 def test_a_setting_that_a_method_does_not_take_is_named():

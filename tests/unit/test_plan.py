@@ -122,13 +122,13 @@ def test_the_methods_take_as_many_whole_runs_as_asked():
 
 
 def test_on_equal_terms_every_method_has_stage_1_s_recipe_and_the_same_grid_of_rates():
-    equal = {"benchmark": "cifar100", "benchmarks.cifar100.comparison.like_stage1": True}
+    equal = {"benchmark": "cifar100"}
     stage1, found = params(equal).selected.stage1, jobs(equal, ["comparison"], "method").values()
-    assert len(found) == 21
-    for spec in (job.spec for job in found):
-        recipe, later = spec["recipe"], spec["later"].epochs if spec["later"] else 0
-        assert (recipe.network, recipe.width, recipe.muon_lr, recipe.epochs + later) == ("resnet9", 24, 0.03, 16)
-        assert later or recipe == stage1
+    assert [job.spec["recipe"] for job in found] == [stage1] * 21
+    later = {job.tag: (own.epochs, own.batch_size) for job in found if (own := job.spec["later"])}
+    assert later == {"shike": (20, 128), "los": (20, 128), "ride": (5, 128), "mislas": (10, 128)}
+    asked = [job.spec for job in jobs(equal, ["comparison"], "predict").values() if not job.spec["adapted"]]
+    assert [spec["strengths"] for spec in asked] == [params(equal).selected.comparison.strengths] * 20
     tried = jobs(equal, ["method_rates"], "method")
     assert len(tried) == 3 * 21
     assert {job.id for job in found} < tried.keys()

@@ -101,12 +101,15 @@ def test_a_list_is_worked_through_in_order_and_past_a_failure(made, tmp_path):
         "runs:\n"
         "  - {benchmark: folder}\n"
         "  - {python: [-c, 'import sys; open(sys.argv[1], \"a\").write(\"ran\")', '{out}'], out: note.txt}\n"
+        "  - {python: [-c, 'import sys; open(sys.argv[1], \"w\").write(\"half\"); exit(1)', '{out}'], out: cut.txt}\n"
         "  - {benchmark: demo, targets: [headline, blocks]}\n"
     )
     for _ in range(2):
         output = host.aes("run", "--list", "list.yaml", "--bundle", out, fails=True)
         assert output.index("Next: note.txt") < output.index("Next: demo") < output.index("Name them with data=DIR")
+        assert "cut.txt: its command failed" in output
     assert "Added 0 records" in output
+    assert not (out / "cut.txt").exists()
     assert (out / "note.txt").read_text() == "ran"
     project = home.clone(tmp_path / "home")
     project.aes("results", "import", out / "demo.zip")

@@ -96,6 +96,17 @@ def test_the_demo_learns_and_is_not_set_beside_the_paper(demo):
     assert "oracle" not in (demo.results / "metrics.json").read_text()
 
 
+def test_table_1_has_each_row_s_time_and_the_methods_tuned_scores(demo):
+    rows, methods = table(demo, "table01").query("Ratio == '50'").set_index("Method"), table(demo, "comparison")
+    times = pd.read_csv(demo.results / "records/training.csv").query("variant == 'ride'")["seconds"]
+    assert float(rows.loc["RIDE", "Training (min)"]) == pytest.approx(times.item() / 60, abs=0.006)
+    assert float(rows.loc["AES", "Training (min)"]) >= float(rows.loc["CE (Stage 1)", "Training (min)"]) > 0
+    tuned = methods[~methods["Method"].str.contains("adapts")].set_index("Method")
+    assert rows.loc[tuned.index, "All, tuned"].tolist() == tuned["All, tuned"].tolist()
+    assert (tuned["Validation, tuned"].astype(float) >= tuned["Validation"].astype(float)).all()
+    assert "different recipes" in (demo.results / "tables/table01_comparison.md").read_text("utf-8")
+
+
 def test_every_comparison_method_runs_and_is_in_tables_1_and_6(demo):
     methods, variants = (
         read_yaml(ROOT / "params.yaml")["methods"],

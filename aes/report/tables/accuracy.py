@@ -1,14 +1,19 @@
 """Tables of accuracy."""
 
+from collections.abc import Callable, Iterable
+
 import pandas as pd
 
 from aes.analysis.difference import Difference
 from aes.data.groups import GROUPS
 from aes.report.context import DASH, NOT_RUN, Context, NotRun, head_name, spread
 from aes.report.differences import leads
+from aes.steps.origin import UNKNOWN
 from aes.studies import Row
 
 MEASURES = (*GROUPS, "all")
+TRAINING = "backbone", "method", "stage2"  # steps
+TUNED = {"tuned": ("All, tuned", 1), "tuned_validation": ("Validation, tuned", 1), "tuned_strength": ("Strength", 2)}
 LARGE = {"imagenet-lt": "ImageNet-LT", "inat2018": "iNaturalist 2018"}
 WAYS = {
     "best_head": ("Best single head", "no"),
@@ -50,6 +55,14 @@ def _names(row: Row) -> dict[str, str]:
 
 def scores(context: Context) -> pd.DataFrame:
     """The caption names the rows that have not run."""
+    return _scores(context, _cost)
+
+
+def comparison(context: Context) -> pd.DataFrame:
+    return _scores(context, _recorded_time)
+
+
+def _scores(context: Context, cost: Callable[[Context, str, Row], dict[str, str]]) -> pd.DataFrame:
     records, skewed, lines = context.record("scores"), _skewed(context), []
     versus = next((row for row in context.rows if row.name == context.study.versus), None)
     ahead = leads(context, versus.name) if versus else {}
@@ -57,11 +70,17 @@ def scores(context: Context) -> pd.DataFrame:
         for row in context.rows:
             if not (runs := _runs(records, ratio, row.name)).empty:
                 line = ({"Ratio": ratio} if len(context.ratios) > 1 else {}) | _names(row) | _ours(runs, skewed)
-                line |= _lead(versus, ahead.get((ratio, row.name))) if versus else {}
-                lines.append(line | _cost(context, ratio, row) | _paper(context, ratio, row))
+                line |= _tuned(runs, ["tuned"]) | (_lead(versus, ahead.get((ratio, row.name))) if versus else {})
+                lines.append(line | cost(context, ratio, row) | _paper(context, ratio, row))
     if not lines:
         raise NotRun
     return pd.DataFrame(lines).fillna("")
+
+
+def _tuned(runs: pd.DataFrame, columns: Iterable[str]) -> dict[str, str]:
+    """An end-to-end method's second score, if any row of the table has one."""
+    found = {name: runs[name].dropna() for name in columns if name in runs}
+    return {TUNED[name][0]: "" if own.empty else spread(own, TUNED[name][1]) for name, own in found.items()}
 
 
 def _lead(versus: Row, found: Difference | None) -> dict[str, str]:
@@ -76,9 +95,28 @@ def _cost(context: Context, ratio: str, row: Row) -> dict[str, str]:
     first = next(iter(_runs(context.record("training"), ratio, row.name).to_dict("records")), None)
     return {
         "Epochs": str(first["epochs"]) if first else "",
-        "Training (min)": f"{first['seconds'] / 60:.{1 if first['seconds'] > 60 else 2}f}" if first else "",
+        "Training (min)": _minutes(first["seconds"]) if first else "",
         "On": first["device"] if first else "",
     }
+
+
+def _recorded_time(context: Context, ratio: str, row: Row) -> dict[str, str]:
+    """The mean time that a run's networks and heads trained for, over the runs whose records have it."""
+    runs = [
+        [step for step in record.steps if step["step"] in TRAINING]
+        for need, record in context.shown.items()
+        if (need.ratio, need.variant, need.job.step) == (ratio, row.name, "scores")
+    ]
+    known = [steps for steps in runs if steps and all(step["seconds"] != UNKNOWN for step in steps)]
+    steps = [step for own in known for step in own]
+    return {
+        "Training (min)": _minutes(sum(step["seconds"] for step in steps) / len(known)) if known else "",
+        "On": " and ".join(dict.fromkeys(step["device"] for step in steps)),
+    }
+
+
+def _minutes(seconds: float) -> str:
+    return f"{seconds / 60:.{1 if seconds > 60 else 2}f}"
 
 
 def timed(context: Context) -> pd.DataFrame:
@@ -86,7 +124,7 @@ def timed(context: Context) -> pd.DataFrame:
     for row in context.rows:
         if not (runs := _runs(records, ratio, row.name)).empty:
             line = _names(row) | _ours(runs, skewed) | {"Validation": spread(runs["validation"])}
-            lines.append(line | _cost(context, ratio, row))
+            lines.append(line | _tuned(runs, TUNED) | _cost(context, ratio, row))
     return pd.DataFrame(lines).fillna("")
 
 
