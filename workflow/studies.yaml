@@ -454,6 +454,17 @@ studies:
     grids:
       - {of: [methods, tlc], setting: "this.comparison.rates.{method}", values: [0.5, 1, 2]}
 
+  glmc_weights:
+    file: tuning_glmc
+    title: GLMC's class weights, on validation
+    caption: Class-balanced validation accuracy of one seed. A class of n images has the weight n^-reweighting.
+    table: tuning
+    extra: true
+    seeds: first
+    test: false
+    grids:
+      - {of: [glmc], setting: methods.glmc.settings.reweighting, values: [0.8, 1, 1.2]}
+
   blocks:
     file: shared_blocks
     title: Gradient rules on a backbone that still learns
