@@ -239,6 +239,7 @@ benchmarks:
       runs: 1  # of the whole runs
       like_stage1: false  # true gives all, and TLC, the network, optimiser and epochs of stage1
       rates: {}  # a factor on a method's learning rates, such as {glmc: 2}
+      settings: {}  # in place of a method's published ones, such as {glmc: {reweighting: 1}}
       strengths: [-1, -0.5, 0, 0.5, 1, 1.5, 2]  # of logit adjustment; a method's second score has the best on validation
       network: resnet9
       width: 8

@@ -463,7 +463,7 @@ studies:
     seeds: first
     test: false
     grids:
-      - {of: [glmc], setting: methods.glmc.settings.reweighting, values: [0.8, 1, 1.2]}
+      - {of: [glmc], setting: this.comparison.settings.glmc.reweighting, values: [0.8, 1, 1.2]}
 
   blocks:
     file: shared_blocks

@@ -27,6 +27,7 @@ def _from_scratch(recipe: Recipe) -> Recipe:
 
 
 FromScratch = Annotated[Recipe, AfterValidator(_from_scratch)]
+Constants = dict[str, Whole | float | tuple[float, ...]]
 
 
 class Tlc(Settings):
@@ -69,7 +70,7 @@ class MethodRecipe(Settings):
     recipe: FromScratch
     later: Training | None = None  # its second stage
     augment: Extras = Extras()
-    settings: dict[str, Whole | float | tuple[float, ...]] = Field(default_factory=dict)
+    settings: Constants = Field(default_factory=dict)
 
 
 class Comparison(Settings):
@@ -81,6 +82,7 @@ class Comparison(Settings):
     runs: Count = 1  # of the benchmark's whole runs
     like_stage1: bool = False  # give every method Stage 1's network, optimiser and epochs, whatever follows here
     rates: dict[str, Positive] = Field(default_factory=dict)  # a factor on a method's learning rates
+    settings: dict[str, Constants] = Field(default_factory=dict)  # in place of a method's published ones
     strengths: Annotated[
         tuple[Annotated[float, Numeric], ...], Distinct
     ] = ()  # of logit adjustment, for a second score

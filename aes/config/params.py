@@ -137,7 +137,8 @@ class Params(Settings):
             for name in benchmark.stage2.rates.keys() - {"adapter", *heads}:
                 raise ValueError(f"benchmarks.{key}.stage2 has a rate for {name!r}, which is not a head")
             shared = benchmark.comparison
-            for name in {*shared.methods, *shared.published, *shared.rates.keys() - {"tlc"}} - {"all", *self.methods}:
+            tuned = {*shared.rates, *shared.settings} - {"tlc"}
+            for name in {*shared.methods, *shared.published, *tuned} - {"all", *self.methods}:
                 raise ValueError(f"benchmarks.{key}.comparison names {name!r}, which is not under methods")
         return self
 

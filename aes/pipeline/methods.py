@@ -54,8 +54,9 @@ def method_spec(params: Params, name: str, published: bool = False) -> dict[str,
     """The `method` step's settings."""
     b = params.selected
     factor = 1 if published else b.comparison.rates.get(name, 1)
+    changes = {} if published else b.comparison.settings.get(name, {})
     if name not in params.methods and (own := getattr(b, name)):  # its recipe is the benchmark's
-        choice = Choice(name=name, settings=_constants(params, name) | own.settings.model_dump())
+        choice = Choice(name=name, settings=_constants(params, name) | own.settings.model_dump() | changes)
         recipe = b.stage1 if b.comparison.like_stage1 and b.stage1 else own.recipe
         return {"method": choice, "recipe": _faster(recipe, factor), "later": None, "augment": own.augment}
     method = params.methods[name]
@@ -66,7 +67,7 @@ def method_spec(params: Params, name: str, published: bool = False) -> dict[str,
     recipe, later = (method.recipe, method.later) if published else _shared(name, method, b)
     extras = method.augment.model_dump() if published or b.comparison.policies else {}
     return {
-        "method": Choice(name=name, settings=_constants(params, name) | method.settings),
+        "method": Choice(name=name, settings=_constants(params, name) | method.settings | changes),
         "recipe": _faster(recipe, factor),
         "later": later and _faster(later, factor),
         "augment": b.augment.model_copy(update={"rotate": 0, "policy": "none", "cutout": 0} | extras),

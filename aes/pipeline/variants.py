@@ -49,11 +49,13 @@ def study_rows(study: Study, resolved: Callable[[str], Resolved]) -> list[Resolv
     for grid in study.grids:
         for name in grid.of:
             base = resolved(name)
+            if base.variant.model == "method" and base.method not in base.params.methods:
+                continue
             key = grid.setting.replace("{method}", base.method)
             setting, path = key.removeprefix(THIS), _full_key(base.params, key).split(".")
             current: Any = base.params.model_dump(mode="json", include={path[0]})
             for part in path:
-                current = current.get(part)
+                current = (current or {}).get(part)
             current = 1 if current is None and setting.startswith("comparison.rates.") else current
             for value in grid.values:
                 if grid.setting == "this.validation" and value > base.params.selected.split.pool:

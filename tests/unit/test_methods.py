@@ -155,6 +155,15 @@ def test_a_shared_budget_stretches_the_schedule_and_covers_both_stages():
     assert method_spec(shared, "ldam_drw", published=True)["recipe"] == shared.methods["ldam_drw"].recipe
 
 
+def test_a_benchmark_s_own_settings_leave_the_published_recipe_alone():
+    own = params({"this.comparison.settings": {"glmc": {"reweighting": 0.5}, "tlc": {"scale": 20}}})
+    assert method_spec(own, "glmc")["method"].settings == {"balance": 0, "reweighting": 0.5, "consistency": 4}
+    assert method_spec(own, "glmc", published=True)["method"].settings["reweighting"] == 1.2
+    assert method_spec(own, "tlc")["method"].settings["scale"] == 20
+    with pytest.raises(AesError, match="names 'glcm'"):
+        params({"this.comparison.settings": {"glcm": {"reweighting": 0.5}}})
+
+
 def test_the_strength_is_picked_on_validation_and_leaves_the_plain_answers(tmp_path, monkeypatch):
     """An image's first row of pixels holds its probabilities. The prior is 6, 30 and 12 in 48."""
 
