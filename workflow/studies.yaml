@@ -107,11 +107,11 @@ variants:
   ars_linear: {label: "ARS head, linear", set: {stage2.heads: [ars], ars.inference: linear}}
   # The backbone's last block learns too. Each rule has the rate that the study `blocks_rates` picks.
   blocks_summed:
-    {label: "Last block, summed", set: {this.stage2.shared_blocks: 1, stage2.gradients: summed, this.stage2.rates.adapter: 0.001}}
+    {label: "Last block, summed", set: {this.stage2.shared_blocks: 1, stage2.gradients: summed, this.stage2.rates.adapter: 0.0001}}
   blocks_pcgrad:
-    {label: "Last block, PCGrad", set: {this.stage2.shared_blocks: 1, stage2.gradients: pcgrad, this.stage2.rates.adapter: 0.001}}
+    {label: "Last block, PCGrad", set: {this.stage2.shared_blocks: 1, stage2.gradients: pcgrad, this.stage2.rates.adapter: 0.0001}}
   blocks_epcg:
-    {label: "Last block, E-PCG", set: {this.stage2.shared_blocks: 1, stage2.gradients: epcg, this.stage2.rates.adapter: 0.001}}
+    {label: "Last block, E-PCG", set: {this.stage2.shared_blocks: 1, stage2.gradients: epcg, this.stage2.rates.adapter: 0.0001}}
   release:
     label: Release's settings
     snapshots: true
@@ -475,7 +475,7 @@ studies:
     seeds: first
     test: false
     grids:
-      - {of: [blocks_summed, blocks_pcgrad, blocks_epcg], setting: this.stage2.rates.adapter, values: [0.0001, 0.001]}
+      - {of: [blocks_summed, blocks_pcgrad, blocks_epcg], setting: this.stage2.rates.adapter, values: [0.00001, 0.0001, 0.001]}
 
   single:
     file: single_network
