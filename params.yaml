@@ -207,6 +207,7 @@ benchmarks:
       scales: [1]  # the images' size in equal parts of the run, such as [0.75, 1]
       average: 0  # the last share of the epochs, whose weights are averaged
       precision: auto  # bfloat16 where the hardware has it; or float32, bfloat16
+      compile: false  # on a GPU, torch.compile the loss; it needs Triton and a C compiler, and pays in long runs
       processes: 1  # above 1, torchrun shares each batch among this many GPUs
       seed: 0
     objective:
@@ -363,6 +364,7 @@ benchmarks:
 
   cifar100-paper:  # the published recipes of AES and TLC, for a GPU
     source: cifar100
+    studies: [standard, blocks, blocks_rates]
     ratios: [100, 50, 10]
     seeds: [0, 1, 2]
     validation: 20

@@ -13,6 +13,7 @@ from aes.losses.base import Head, Task
 from aes.losses.layers import BatchNorm, mlp
 
 CHUNK = 2**17  # values per head in one chunk of logits or features, sized to stay in cache
+GPU_CHUNK = 2**23  # likewise, sized to need few launches
 
 
 def build_head(choice: HeadChoice, task: Task) -> Head:
@@ -57,7 +58,8 @@ class Heads(nn.Module):
         return torch.stack([head.predict(adapted) for head in self.heads])
 
     def chunks(self, views: Tensor) -> tuple[Tensor, ...]:
-        return views.split(max(256, CHUNK // max(self.task.classes, self.task.features)), 1)
+        values = GPU_CHUNK if views.is_cuda else CHUNK
+        return views.split(max(256, values // max(self.task.classes, self.task.features)), 1)
 
     @torch.inference_mode()
     def predictions(self, views: Tensor) -> Tensor:

@@ -15,8 +15,8 @@ from pydantic import Field
 from aes.config import Settings
 from aes.errors import AesError
 from aes.host.bundle import Bundle
-from aes.host.local import Machine, run_tasks
-from aes.host.missing import run_missing
+from aes.host.local import run_tasks
+from aes.host.missing import machine_for, run_missing
 from aes.params import checked, merged, parse_assignments, read_yaml
 from aes.pipeline.project import Project, load_settings
 from aes.pipeline.store import Store
@@ -91,7 +91,7 @@ def _run_command(item: Item, data: str, out: Path, deadline: float) -> bool:
     return done
 
 
-def rehearse(file: Path, config: Sequence[str]) -> None:
+def rehearse(file: Path, config: Sequence[str], jobs: int | None) -> None:
     """Every benchmark's missing runs in miniature, with no data. It adds no record."""
     from aes.results.miniature import Miniatures
 
@@ -105,5 +105,5 @@ def rehearse(file: Path, config: Sequence[str]) -> None:
             order = tasks.add(map(small.of, wanted))
             for task in order:
                 tasks.prepare(task)
-            run_tasks(tasks, order, Machine(project.params.cores))
+            run_tasks(tasks, order, machine_for(project, jobs))
             print(f"{item}: {len(wanted)} records are missing, and their miniatures ran.")

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from aes.host.bundle import Bundle
 from aes.host.local import Machine, run_tasks
-from aes.pipeline.plan import needs_of
+from aes.pipeline.job import Job, ancestry
+from aes.pipeline.plan import Need, Sheet, needs_of
 from aes.pipeline.project import Project
 from aes.pipeline.tasks import MEASURING, Task
 
@@ -18,8 +19,18 @@ def machine_for(project: Project, jobs: int | None) -> Machine:
     import torch
 
     if torch.cuda.is_available():
-        return Machine(max(project.params.cores, os.cpu_count() or 1), jobs or SHARING_A_GPU)
+        return Machine(max(project.params.cores, os.cpu_count() or 1), jobs or SHARING_A_GPU, gpu=True)
     return Machine(project.params.cores, jobs)
+
+
+def _stage2_by_ratio(left: Iterable[tuple[Sheet, list[Need]]]) -> list[list[Job]]:
+    """The studies' Stage 2 runs, to be trained together: on a GPU, a small sweep takes nearly as long as a full one.
+
+    Tuning grids keep to themselves, since a rate that diverges fails its whole sweep.
+    """
+    needed = ancestry(need.job for sheet, needs in left if sheet.study.test for need in needs)
+    runs = [job for job in needed if job.step == "stage2"]
+    return [[job for job in runs if job.ratio == ratio] for ratio in dict.fromkeys(job.ratio for job in runs)]
 
 
 def run_missing(
@@ -28,7 +39,9 @@ def run_missing(
     """Study by study, and in each, ratio by ratio. It draws nothing. Returns whether all is done."""
     sheets = list(dict.fromkeys(sheet for target in targets for sheet in project.selection(target)))
     left = [(sheet, project.remaining(sheet)) for sheet in sheets]
-    tasks: list[Task] = []
+    machine, tasks = machine_for(project, jobs), list[Task]()
+    for runs in _stage2_by_ratio(left) if machine.gpu else ():
+        tasks += project.schedule(runs)
     for sheet, needs in left:
         for ratio in dict.fromkeys(need.ratio for need in needs):
             if added := project.schedule([need.job for need in needs if need.ratio == ratio]):
@@ -43,7 +56,7 @@ def run_missing(
 
     before = len(project.ledger.records)
     try:
-        unfinished = run_tasks(project.tasks, tasks, machine_for(project, jobs), finished, deadline) if tasks else []
+        unfinished = run_tasks(project.tasks, tasks, machine, finished, deadline) if tasks else []
     finally:
         project.collect(needs_of(sheets))
         if bundle:

@@ -34,7 +34,9 @@ def run(
     if agenda:
         if backbones or list(targets) != ["all"]:
             raise AesError("--list names its own targets, and bundles no backbones.")
-        return rehearse_list(agenda, config) if rehearse else run_list(agenda, config, bundle, jobs, deadline)
+        if rehearse:
+            return rehearse_list(agenda, config, jobs)
+        return run_list(agenda, config, bundle, jobs, deadline)
     params, studies = load_settings(parse_assignments(config))
     if unknown := sorted(set(targets) - {"all", "draw", *PARTIAL, *studies.studies}):
         raise AesError(f"{', '.join(unknown)} is not a target. Name all, draw, stage1, heads, or a study.")
