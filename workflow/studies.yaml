@@ -8,6 +8,7 @@ variants:
   aes_plus_one: {label: "aes_plus, one validation image a class", model: plus, metric: true, set: {this.validation: 1}}
   aes_plus_single:
     {label: "aes_plus, one network and one validation image a class", model: plus, set: {this.validation: 1, this.experts: 1}}
+  one_network: {label: "One network, logit-adjusted", model: logit_adjusted, set: {this.validation: 100}}
   ts_mof:
     label: TS-MOF (reconstruction)
     metric: true
