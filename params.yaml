@@ -253,6 +253,7 @@ benchmarks:
     source: cifar100
     studies: [standard, ingredients, accuracy_time]
     recorded_ood: cifar10-test  # the outliers of its records, shown while `ood` is empty; new rows need that folder
+    recorded_ood_digest: ca2f3ed0eddcd1c0  # a folder that has it counts as that one
     ratios: [100, 50, 10]
     seeds: [0, 1, 2]
     whole_runs: true
@@ -278,6 +279,7 @@ benchmarks:
         weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 0.5, schedule: linear,
         milestones: [], drop: 0.1, precision: auto, seed: 0}
     comparison: {methods: [all], published: [ldam_drw], ratios: [100], like_stage1: true, policies: false,
+      settings: {glmc: {reweighting: 0.8}},  # docs/methods.md says why
       strengths: [-1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5]}
 
   cifar100-best:  # aes_plus from scratch: minutes on a GPU, hours on two CPU cores

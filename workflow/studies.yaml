@@ -455,17 +455,6 @@ studies:
     grids:
       - {of: [methods, tlc], setting: "this.comparison.rates.{method}", values: [0.5, 1, 2]}
 
-  glmc_weights:
-    file: tuning_glmc
-    title: GLMC's class weights, on validation
-    caption: Class-balanced validation accuracy of one seed. A class of n images has the weight n^-reweighting.
-    table: tuning
-    extra: true
-    seeds: first
-    test: false
-    grids:
-      - {of: [glmc], setting: this.comparison.settings.glmc.reweighting, values: [0.8, 1, 1.2]}
-
   blocks:
     file: shared_blocks
     title: Gradient rules on a backbone that still learns
@@ -615,7 +604,7 @@ studies:
     table: trust
     seeds: heads
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
-      head_ars, ts_mof, aes, aes_plus, tlc]
+      head_ars, ts_mof, aes, aes_plus, bs, sade, balpoe, tlc]
     measures: [trust]
 
   tlc_figure01:

@@ -52,6 +52,7 @@ class Benchmark(Settings):
     tlc: TlcMethod | None = None
     comparison: Comparison = Comparison()
     recorded_ood: Text = ""  # the outliers' folder, by name, whose records are shown while `ood` is empty
+    recorded_ood_digest: Text = ""  # a folder that has it counts as that one
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

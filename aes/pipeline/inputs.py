@@ -55,15 +55,16 @@ class Inputs:
     @property
     def outliers(self) -> External | None:
         """None stands for the images that ship with scikit-learn."""
+        b = self.params.selected
         if not (self.params.ood or "ood" in self.used):
-            recorded = self.params.selected.recorded_ood
-            return External("ood", recorded, recorded) if recorded else None
+            return External("ood", b.recorded_ood, b.recorded_ood) if b.recorded_ood else None
         root = user_path(self.params.ood)
 
         def find() -> tuple[Path, str]:
             if not root.is_dir() or not (paths := list(images_under(str(root)))):
                 raise AesError(f"There are no images in {root}. Set `ood` to a folder of images, or leave it empty.")
-            return root, files_digest(root, paths)
+            found = files_digest(root, paths)
+            return root, b.recorded_ood if found == b.recorded_ood_digest else found
 
         return self._once("ood", root.name, find)
 

@@ -236,3 +236,13 @@ def test_every_run_that_waits_for_a_gpu_can_be_planned():
     for item in read_yaml(ROOT / "workflow/gpu.yaml")["runs"]:
         if "benchmark" in item:
             assert needs(item.get("config", {}) | {"benchmark": item["benchmark"]}, item.get("targets", ["all"]))
+
+
+def test_only_the_recorded_folder_of_outliers_shares_its_records(tmp_path):
+    (folder := tmp_path / "outliers").mkdir()
+    (folder / "a.png").write_bytes(b"one")
+    own = Inputs(params({"ood": str(folder)}), {}).outliers.id
+    settings = params({"ood": str(folder), "this.recorded_ood": "named", "this.recorded_ood_digest": own})
+    assert Inputs(settings, {}).outliers.id == "named"
+    (folder / "b.png").write_bytes(b"two")
+    assert Inputs(settings, {}).outliers.id not in ("named", own)
