@@ -1,11 +1,13 @@
 """Tables of accuracy."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import pandas as pd
 
 from aes.analysis.difference import Difference
 from aes.data.groups import GROUPS
+from aes.pipeline.job import NETWORKS
 from aes.report.context import DASH, NOT_RUN, Context, NotRun, head_name, spread
 from aes.report.differences import leads
 from aes.steps.origin import UNKNOWN
@@ -96,23 +98,33 @@ def _cost(context: Context, ratio: str, row: Row) -> dict[str, str]:
     return {
         "Epochs": str(first["epochs"]) if first else "",
         "Training (min)": _minutes(first["seconds"]) if first else "",
-        "On": first["device"] if first else "",
+        "On": _hardware(_training_steps(context, ratio, row)[:1]) if first else "",
     }
 
 
-def _recorded_time(context: Context, ratio: str, row: Row) -> dict[str, str]:
-    """The mean time that a run's networks and heads trained for, over the runs whose records have it."""
-    runs = [
+def _training_steps(context: Context, ratio: str, row: Row) -> list[list[dict[str, Any]]]:
+    """Of each of the row's runs."""
+    return [
         [step for step in record.steps if step["step"] in TRAINING]
         for need, record in context.shown.items()
         if (need.ratio, need.variant, need.job.step) == (ratio, row.name, "scores")
     ]
+
+
+def _hardware(runs: list[list[dict[str, Any]]]) -> str:
+    """Where their networks trained. Processors of one name may differ threefold, by whether they have bfloat16."""
+    steps = [step for own in runs for step in own]
+    networks = [step for step in steps if step["step"] in NETWORKS] or steps
+    names = (", ".join(step[key] for key in ("device", "precision") if step[key] != UNKNOWN) for step in networks)
+    return " and ".join(dict.fromkeys(names))
+
+
+def _recorded_time(context: Context, ratio: str, row: Row) -> dict[str, str]:
+    """The mean time that a run's networks and heads trained for, over the runs whose records have it."""
+    runs = _training_steps(context, ratio, row)
     known = [steps for steps in runs if steps and all(step["seconds"] != UNKNOWN for step in steps)]
-    steps = [step for own in known for step in own]
-    return {
-        "Training (min)": _minutes(sum(step["seconds"] for step in steps) / len(known)) if known else "",
-        "On": " and ".join(dict.fromkeys(step["device"] for step in steps)),
-    }
+    seconds = sum(step["seconds"] for steps in known for step in steps)
+    return {"Training (min)": _minutes(seconds / len(known)) if known else "", "On": _hardware(known)}
 
 
 def _minutes(seconds: float) -> str:
