@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: demo test lint
@@ -14,8 +15,8 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
-.venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "aes needs Python 3.11 or newer. Name one with make PYTHON=...")'
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+.venv/installed: requirements.txt pyproject.toml .python-version
+	@$(PYTHON) --version | grep -qF ' $(VERSION).' || { echo "aes needs Python $(VERSION). Name it with make PYTHON=..."; exit 1; }
+	.venv/bin/python --version 2>/dev/null | grep -qF ' $(VERSION).' || $(PYTHON) -m venv --clear .venv
 	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable .
 	touch $@

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from inspect import signature
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class AesError(Exception):
     """A cause and its remedy. The command line and the workflow show it without a traceback."""
 
 
-def built(kind: Callable[..., T], what: str, *arguments: Any, **settings: Any) -> T:
+def built[T](kind: Callable[..., T], what: str, *arguments: Any, **settings: Any) -> T:
     """Call a constructor with a user's settings, naming any that it lacks or does not take."""
     try:
         signature(kind).bind(*arguments, **settings)

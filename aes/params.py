@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -12,8 +12,6 @@ from ruamel.yaml import YAML, YAMLError
 from aes import config
 from aes.errors import AesError
 from aes.template import shipped_files
-
-S = TypeVar("S", bound=BaseModel)
 
 
 def read_yaml(source: Path | str) -> Any:
@@ -63,7 +61,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
-def checked(model: type[S], values: Any, where: str) -> S:
+def checked[S: BaseModel](model: type[S], values: Any, where: str) -> S:
     try:
         return model.model_validate(values)
     except ValidationError as error:

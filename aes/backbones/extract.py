@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,11 +18,10 @@ from aes.device import autocast, in_bfloat16
 from aes.kernels.winograd import Conv3x3, use_winograd
 from aes.kernels.workers import by_parts
 
-M = TypeVar("M", bound=nn.Module)
 PIXELS = {"cpu": 2**16, "mps": 2**20, "cuda": 2**21}  # in one batch; on a CPU, few enough to stay in cache
 
 
-def frozen(model: M, device: torch.device) -> M:
+def frozen[M: nn.Module](model: M, device: torch.device) -> M:
     """A copy for inference, channels-last, with batch norm folded into the convolution before it.
 
     It may share its weights' memory with the original. On a CPU, a part with a method `for_cpu` may rearrange itself.

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -27,7 +27,6 @@ from aes.kernels.winograd import use_winograd
 
 log = logging.getLogger(__name__)
 
-M = TypeVar("M", bound=Model)
 SMALLEST = 8  # pixels a side, below which a network has nothing left to pool
 UNSAVED = {"cpu": 0, "cuda": 30}  # seconds of training; on a GPU, saving can take longer than an epoch
 
@@ -36,7 +35,7 @@ class Diverged(AesError):
     """The loss is no longer finite."""
 
 
-class Fitted(NamedTuple, Generic[M]):
+class Fitted[M: Model](NamedTuple):
     model: M
     notes: dict[str, Any]  # each epoch's mean in `losses`, and the `seconds` that they took on the `device`
 
@@ -51,7 +50,7 @@ def learning_rate(recipe: Training, epoch: float) -> float:
     return recipe.lr * (1 - done if recipe.schedule == "linear" else (1 + math.cos(math.pi * done)) / 2)
 
 
-def train(
+def train[M: Model](
     build: Callable[[], M],
     images: Pictures,
     labels: Tensor,

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from math import ceil
-from typing import TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -17,7 +16,6 @@ from tqdm import tqdm
 from aes.errors import AesError
 from aes.threads import thread_budget
 
-T = TypeVar("T")
 MAX_PIXELS = Image.MAX_IMAGE_PIXELS = 2**28  # Pillow's own limit is below a phone's 200 megapixels
 FAULTS = OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, Image.DecompressionBombError
 OVERSHOOT = 1.5
@@ -136,7 +134,7 @@ def tags(image: Image.Image) -> Image.Exif:
         return Image.Exif()
 
 
-def attempts(read: Callable[[str], T], paths: Iterable[str]) -> Iterator[T | AesError]:
+def attempts[T](read: Callable[[str], T], paths: Iterable[str]) -> Iterator[T | AesError]:
     """Each file's result or fault, in order. Pillow decodes outside the interpreter's lock, so threads help."""
 
     def attempt(path: str) -> T | AesError:
@@ -155,7 +153,7 @@ def unreadable(faults: Sequence[AesError]) -> AesError:
     return AesError("\n  ".join([f"Unreadable images ({len(faults)}). Replace or remove them:", *map(str, faults)]))
 
 
-def read_all(read: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+def read_all[T](read: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
     """Each file's result. At the end, one error names every unreadable file."""
     faults = []
     for result in tqdm(attempts(read, paths), "Reading", len(paths), unit="image", mininterval=2, delay=2):

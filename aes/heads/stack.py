@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
-
-M = TypeVar("M", bound=nn.Module)
 
 
 def _pieces(flat: Tensor, like: nn.Module) -> Iterator[tuple[str, Tensor]]:
@@ -25,7 +22,7 @@ def _bind(module: nn.Module, flat: Tensor, buffers: dict[str, Tensor]) -> None:
         setattr(module.get_submodule(owner), leaf, value)
 
 
-class Stack(Generic[M]):
+class Stack[M: nn.Module]:
     """`module` computes all the members at once. The members become views of the same memory.
 
     `rows` lets a member appear several times, so that one backward pass gives it a separate

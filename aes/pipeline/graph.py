@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from aes.config import Params, Pretrained, Recipe, Run, Split
 from aes.config.params import MOST_EXPERTS
@@ -18,7 +18,6 @@ from aes.pipeline.variants import Resolved, ratio_name
 from aes.source import declared
 
 Files = dict[str, Job | External]
-S = TypeVar("S", Split, Recipe)
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Entry:
     selected: bool = True
 
 
-def _reseeded(settings: S, by: int) -> S:
+def _reseeded[S: (Split, Recipe)](settings: S, by: int) -> S:
     return settings.model_copy(update={"seed": (settings.seed + by) % 2**32})
 
 

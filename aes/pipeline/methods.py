@@ -1,6 +1,6 @@
 """From a method's published recipe to the one that a benchmark trains it with."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from aes.config import Choice, Params, Recipe, Training
 from aes.config.methods import MethodRecipe
@@ -10,10 +10,8 @@ from aes.heads.runs import section
 from aes.params import checked
 from aes.source import declared
 
-T = TypeVar("T", bound=Training)
 
-
-def stretched(training: T, epochs: int) -> T:
+def stretched[T: Training](training: T, epochs: int) -> T:
     """The same schedule over another number of epochs."""
     factor = epochs / training.epochs
     milestones = tuple(milestone * factor for milestone in training.milestones)
@@ -28,7 +26,7 @@ def _constants(params: Params, name: str) -> dict[str, Any]:
     return section(params, name)
 
 
-def _faster(training: T, factor: float) -> T:
+def _faster[T: Training](training: T, factor: float) -> T:
     return training.model_copy(update={"lr": factor * training.lr, "muon_lr": factor * training.muon_lr})
 
 
