@@ -304,7 +304,7 @@ benchmarks:
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
         los: 0.0003, ars: 0.001}
 
-  cifar100-long:  # a longer, wider recipe, for a GPU; untried, so run the study `recipes` first
+  cifar100-long:  # a longer, wider recipe, for a GPU; the study `recipes` tries others on validation
     source: cifar100
     studies: [fusion, single]
     ratios: [100, 50, 10]
@@ -313,7 +313,7 @@ benchmarks:
     validation: 20
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0, policy: trivial}
-    stage1: {network: resnet9plus, width: 64, epochs: 300, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
+    stage1: {network: resnet9plus, width: 64, epochs: 200, batch_size: 256, lr: 0.1, momentum: 0.9, nesterov: true,
       weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
       scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
     objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}

@@ -8,7 +8,6 @@ variants:
   aes_plus_one: {label: "aes_plus, one validation image a class", model: plus, metric: true, set: {this.validation: 1}}
   aes_plus_single:
     {label: "aes_plus, one network and one validation image a class", model: plus, set: {this.validation: 1, this.experts: 1}}
-  one_network: {label: "One network, logit-adjusted", model: logit_adjusted, set: {this.validation: 100}}
   ts_mof:
     label: TS-MOF (reconstruction)
     metric: true
@@ -499,7 +498,7 @@ studies:
     test: false
     grids:
       - {of: [logit_adjusted], setting: this.stage1.width, values: [40, 64, 96]}
-      - {of: [logit_adjusted], setting: this.stage1.epochs, values: [110, 300, 600]}
+      - {of: [logit_adjusted], setting: this.stage1.epochs, values: [110, 200, 400]}
 
   tuned_rates:
     file: tuning_pretrained
