@@ -603,7 +603,7 @@ studies:
     table: trust
     seeds: heads
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
-      head_ars, ts_mof, aes, aes_plus, bs, sade, balpoe, tlc]
+      head_ars, ts_mof, aes, aes_plus, sade, balpoe, tlc]
     measures: [trust]
 
   tlc_figure01:
