@@ -18,17 +18,18 @@ from aes.fitting.backbone import Backbone
 from aes.fitting.cache import Cache
 from aes.fitting.headers import refuse_unreadable
 from aes.fitting.samples import Samples
+from aes.release import VERSION
 
 LOOKED_UP = 512  # files at a time
 PRINT = 16  # bytes of a cached value that are the picture's fingerprint; its features follow
-LIBRARIES = "aes-longtail", "timm", "pillow"
+LIBRARIES = "timm", "pillow"
 
 
 def identity(backbone: Backbone) -> str:
     """All that its features depend on, but the image and the precision."""
     weights = [storage.digest_of(encoder.state_dict()) for encoder in backbone.encoders]
     reading = asdict(backbone.frame), backbone.mirror, backbone.device.type
-    return digest(str(backbone), weights, reading, list(map(version, LIBRARIES)))
+    return digest(str(backbone), weights, reading, [VERSION, *map(version, LIBRARIES)])
 
 
 def embed(samples: Samples, backbone: Backbone, cache: Cache) -> Samples:

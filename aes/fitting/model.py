@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ from aes.fitting.intensity import ScaledFrame
 from aes.fitting.pictures import Picture, listed, picture_features
 from aes.fitting.prior import Prior, prior_weights
 from aes.kernels.transformer import Shape, Transformer
+from aes.release import VERSION
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ class FittedModel:
     def save(self, folder: Path) -> None:
         """Each of the two files holds the other's checksum."""
         tensors = {f"classifier.{name}": value for name, value in self.classifier.state_dict().items()}
-        manifest: dict[str, Any] = {"format": FORMAT, "aes": version("aes-longtail"), "backbone": None}
+        manifest: dict[str, Any] = {"format": FORMAT, "aes": VERSION, "backbone": None}
         if backbone := self.backbone:
             tensors |= SideBySide(backbone.encoders).state_dict(prefix="encoders.")
             manifest["backbone"] = {

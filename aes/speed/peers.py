@@ -17,7 +17,9 @@ import pandas as pd
 import torch
 from sklearn.metrics import balanced_accuracy_score
 
-PACKAGES = {"aes": "aes-longtail", "fastai": "fastai", "AutoGluon": "autogluon.multimodal"}
+from aes.release import VERSION
+
+PACKAGES = {"fastai": "fastai", "AutoGluon": "autogluon.multimodal"}
 TIMED_BATCHES = 3
 Predict = Callable[[list[str]], Any]
 
@@ -129,7 +131,7 @@ def ours(trial: Trial) -> Iterator[Result]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", choices=PACKAGES)
+    parser.add_argument("tool", choices=["aes", *PACKAGES])
     parser.add_argument("data", type=Path, help="a folder with train/ and test/, each of class folders")
     parser.add_argument("--core-minutes", type=float, default=8, help="the time to give a peer, times its threads")
     parser.add_argument("--size", type=int, default=224, help="fastai's pixels")
@@ -138,11 +140,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("results/peers.csv"))
     given, threads = parser.parse_args(), torch.get_num_threads()
     data, is_ours = given.data.resolve(), given.tool == "aes"
+    release = VERSION if is_ours else version(PACKAGES[given.tool])
     with tempfile.TemporaryDirectory() as scratch:
         seconds, folder = 60 * given.core_minutes / threads, given.keep or Path(scratch)
         trial = Trial(data / "train", data / "test", seconds, given.size, not given.no_flip, folder)
         for result in ours(trial) if is_ours else peer(given.tool, trial):
-            row = {"set": data.name, "tool": result.tool, "version": version(PACKAGES[given.tool]), "threads": threads}
+            row = {"set": data.name, "tool": result.tool, "version": release, "threads": threads}
             row |= {"given": None if is_ours else given.core_minutes, "core_minutes": round(result.seconds / 60, 1)}
             table = pd.DataFrame([row | {"balanced": round(result.balanced, 1)}])
             table.to_csv(given.out, mode="a", header=not given.out.exists(), index=False)

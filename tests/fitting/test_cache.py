@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import Distribution
 
 import pytest
 
@@ -109,3 +110,14 @@ def test_writers_share_it_and_the_longest_unused_go_first(tmp_path, monkeypatch,
     assert (tmp_path / cache.FEATURES).stat().st_size <= 210_000
     assert not cache.Cache(enabled=True).get([b"unused"])
     assert not caplog.text
+
+
+def test_a_checkout_that_is_not_installed_fits_and_caches(fits, monkeypatch):
+    installed = Distribution.from_name
+
+    def without_aes(name):
+        return installed("absent-package" if name == "aes-longtail" else name)
+
+    monkeypatch.setattr(Distribution, "from_name", without_aes)
+    assert fits() > 0
+    assert fits() == 0
