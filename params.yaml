@@ -317,7 +317,7 @@ benchmarks:
       weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
       scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
     objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}
-    experts: 3
+    experts: 2
     features: {views: 2, mirror: true}
     stage2:
       epochs: 20
@@ -343,7 +343,7 @@ benchmarks:
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
         los: 0.0003, ars: 0.001}
 
-  cifar100-tuned:  # that ViT-B/16, tuned by Stage 1, for a GPU; untried, so run the study `tuned_rates` first
+  cifar100-tuned:  # that ViT-B/16, tuned by Stage 1, for a GPU; the study `tuned_rates` picked its rate
     source: cifar100
     studies: [fusion]
     ratios: [100, 50, 10]
@@ -353,7 +353,7 @@ benchmarks:
     split: {seed: 0, order: name, largest: 500, pool: 20, image_size: 32}
     augment: {pad: 4, flip: true, rotate: 0}
     pretrained: {model: timm/vit_base_patch16_224.augreg_in21k, weights: "", size: 0}
-    stage1: {network: tuned, epochs: 5, batch_size: 64, lr: 0.00005, weight_decay: 0.01, warmup_epochs: 0.5,
+    stage1: {network: tuned, epochs: 5, batch_size: 64, lr: 0.00002, weight_decay: 0.01, warmup_epochs: 0.5,
       schedule: linear, tuning: {frozen: 0.35, classifier_lr: 0.002}}
     objective: {prior: 1}
     features: {views: 0, mirror: true}

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,4 +16,11 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(gc.freeze)
+        atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "triton" in sys.modules:  # it prints every object of its own that is left at exit
+        gc.unfreeze()
+    else:
+        gc.freeze()

@@ -80,9 +80,10 @@ def edited(images: Tensor, operations: Tensor, amounts: Tensor) -> Tensor:
     order, sizes = operations.argsort(stable=True), operations.bincount(minlength=SKIP + 1).tolist()
     groups = (values.to(images.device).split(sizes) for values in (order, amounts[order]))
     result = images.clone()
-    for operation, rows, own in zip(OPERATIONS.values(), *groups, strict=False):
-        if len(rows):
-            result[rows] = operation(images[rows], own)
+    with torch.backends.cudnn.flags(enabled=False):  # it would search for kernels at each new size of group
+        for operation, rows, own in zip(OPERATIONS.values(), *groups, strict=False):
+            if len(rows):
+                result[rows] = operation(images[rows], own)
     return result
 
 

@@ -45,7 +45,7 @@ class Cache:
         file = self.folder / FEATURES
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         os.close(os.open(file, os.O_CREAT | os.O_RDWR, 0o600))
-        with closing(sqlite3.connect(file, PATIENCE)) as database, database:
+        with closing(sqlite3.connect(file, timeout=PATIENCE)) as database, database:
             database.executescript(SCHEMA)
             yield database
 
