@@ -57,7 +57,7 @@ class Study(Settings):
     seeds: Literal["first", "heads", "all"] = "all"  # `heads` varies Stage 2 alone, on the first run's backbone
     versus: str = ""  # a row whose lead over each of the others is shown
     test: bool = True  # False: scored on validation only
-    needs: Literal["", "tlc", "stage1", "published"] = ""  # what the benchmark must train, or the study is left out
+    needs: Literal["", "tlc", "stage1", "scratch", "published"] = ""  # left out of a benchmark that lacks it
     extra: bool = False  # made only for the benchmarks that name it
     variants: tuple[str, ...] = ()
     grids: tuple[Grid, ...] = ()

@@ -460,7 +460,7 @@ studies:
     caption: LOS + BCL + ARS share the backbone's last block. AES and its sum keep the backbone frozen.
     table: scores
     extra: true
-    needs: stage1
+    needs: scratch
     seeds: first
     versus: blocks_epcg
     variants: [blocks_pcgrad, blocks_summed, aes, no_epcg, ce]
@@ -471,7 +471,7 @@ studies:
     caption: Class-balanced validation accuracy of one seed. The block and the adapter have one rate.
     table: tuning
     extra: true
-    needs: stage1
+    needs: scratch
     seeds: first
     test: false
     grids:
@@ -492,7 +492,7 @@ studies:
     caption: Class-balanced validation accuracy of one logit-adjusted network.
     table: tuning
     extra: true
-    needs: stage1
+    needs: scratch
     ratios: all
     seeds: first
     test: false
@@ -520,7 +520,7 @@ studies:
       the mirror row alone. Time is Stage 1's.
     table: timed
     extra: true
-    needs: stage1
+    needs: scratch
     seeds: first
     variants: &ingredients [
       short_ce, short_adjusted, short_muon, short_resizing, short_prior, short_mirror, short_fusion, short_experts,
@@ -533,7 +533,7 @@ studies:
     caption: The rows of the table of ingredients. Time is Stage 1's.
     figure: against_time
     extra: true
-    needs: stage1
+    needs: scratch
     seeds: first
     variants: *ingredients
     measures: [training]

@@ -56,6 +56,7 @@ class Plan:
         self.graphs = [self._graph(ratio, b.seeds[0] if b.has_whole_runs else 0) for ratio in ratios]
         self.variant = cache(lambda name: resolve(params, name, self.studies.variants[name]))
         self.sheet = cache(self._sheet)
+        self._backbone_is = {"stage1": bool(b.recipe), "scratch": bool(b.recipe) and not b.tuned}
         self._with_snapshots = {
             run.model_dump_json()
             for name, variant in self.studies.variants.items()
@@ -70,7 +71,7 @@ class Plan:
         if unknown := sorted(named - {STANDARD, *studies}):
             raise AesError(f"{', '.join(unknown)} is not a study. Choose from all, {', '.join(studies)}.")
         has_tlc = b.tlc and b.ratios[0] in b.tlc.ratios
-        met = {"": True, "tlc": has_tlc, "stage1": b.recipe, "published": b.comparison.published}
+        met = {"": True, "tlc": has_tlc, "published": b.comparison.published} | self._backbone_is
         chosen = [name for name, study in studies.items() if name in named or (STANDARD in named and not study.extra)]
         if sheets := [self.sheet(name) for name in chosen if met[studies[name].needs]]:
             return sheets
@@ -80,12 +81,13 @@ class Plan:
             )
         if studies[chosen[0]].needs == "published":
             raise AesError(f"{chosen[0]} needs some methods under the benchmark's comparison.published.")
-        raise AesError(f"{chosen[0]} needs a backbone that Stage 1 trains, and this one is pretrained.")
+        how = " from scratch" if studies[chosen[0]].needs == "scratch" else ""
+        raise AesError(f"{chosen[0]} needs a backbone that Stage 1 trains{how}, and this one is pretrained.")
 
     def every_sheet(self) -> list[Sheet]:
         """Selected or not."""
         studies = self.studies.studies
-        return [self.sheet(name) for name in studies if self.params.selected.recipe or studies[name].needs != "stage1"]
+        return [self.sheet(name) for name in studies if self._backbone_is.get(studies[name].needs, True)]
 
     def every_need(self) -> list[Need]:
         return needs_of(self.every_sheet())

@@ -246,3 +246,12 @@ def test_only_the_recorded_folder_of_outliers_shares_its_records(tmp_path):
     assert Inputs(settings, {}).outliers.id == "named"
     (folder / "b.png").write_bytes(b"two")
     assert Inputs(settings, {}).outliers.id not in ("named", own)
+
+
+@pytest.mark.parametrize(("benchmark", "trained"), [("cifar100-tuned", True), ("cifar100-pretrained", False)])
+def test_a_pretrained_benchmark_plans_every_study_that_suits_it(benchmark, trained):
+    planned = plan({"benchmark": benchmark})
+    names = {sheet.name for sheet in planned.every_sheet()}
+    assert ("tuned_rates" in names, "blocks" in names, "ingredients" in names) == (trained, False, False)
+    with pytest.raises(AesError, match="from scratch"):
+        planned.select(["blocks"])
