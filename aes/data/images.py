@@ -102,7 +102,7 @@ def _by_convention(image: Image.Image) -> Image.Image:
     if not is_deep(image):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32))
-    return eight_bit(values, 0, 65535 if image.mode.startswith("I;16") else usual_white(values.max()))
+    return eight_bit(values, 0, 65535 if image.mode.startswith("I;16") else usual_white(float(values.max())))
 
 
 def open_image(
