@@ -127,5 +127,5 @@ def _check_scale(X: np.ndarray, X_val: np.ndarray) -> None:
     if other > OTHER_SCALE * own > 0 or (len(X_val) >= 10 and OTHER_SCALE * other < own):
         raise AesError(
             f"X_val is on another scale than X: its rows lie {other:.3g} from the centre, against {own:.3g}. "
-            'A Pipeline transforms X_val only with transform_input=["X_val"] and metadata routing enabled.'
+            "Transform it as X was. A Pipeline does so while its transform_input has X_val."
         )

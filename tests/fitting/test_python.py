@@ -103,10 +103,12 @@ def test_groups_keep_the_confidence_honest():
 
 def test_a_pipeline_scales_the_validation_set_or_is_told_how():
     raw, steps = 100 * X + 500, (StandardScaler(), aes.AesClassifier(heads=["bs"]))
+    validation = {"aesclassifier__X_val": raw[1::2], "aesclassifier__y_val": Y[1::2]}
+    assert make_pipeline(*steps).fit(raw[::2], Y[::2], **validation).score(raw, Y) > 0.95
     with pytest.raises(ValueError, match="transform_input"):
-        make_pipeline(*steps).fit(raw[::2], Y[::2], aesclassifier__X_val=raw[1::2], aesclassifier__y_val=Y[1::2])
+        make_pipeline(*steps, transform_input=None).fit(raw[::2], Y[::2], **validation)
     with config_context(enable_metadata_routing=True):
-        pipeline = make_pipeline(*steps, transform_input=["X_val"])
+        pipeline = make_pipeline(*steps)
         assert pipeline.fit(raw[::2], Y[::2], X_val=raw[1::2], y_val=Y[1::2]).score(raw, Y) > 0.95
 
 
