@@ -207,7 +207,6 @@ benchmarks:
       scales: [1]  # the images' size in equal parts of the run, such as [0.75, 1]
       average: 0  # the last share of the epochs, whose weights are averaged
       precision: auto  # bfloat16 where the hardware has it; or float32, bfloat16
-      compile: false  # on a GPU, torch.compile the loss; it needs Triton and a C compiler, and pays in long runs
       processes: 1  # above 1, torchrun shares each batch among this many GPUs
       seed: 0
     objective:
@@ -304,7 +303,7 @@ benchmarks:
       rates: {adapter: 0.0001, ce: 0.1, ce_drw: 0.1, ldam_drw: 0.03, bs: 0.03, kps: 0.3, bcl: 0.03, shike: 0.03,
         los: 0.0003, ars: 0.001}
 
-  cifar100-long:  # a longer, wider recipe, for a GPU; the study `recipes` tries others on validation
+  cifar100-long:  # a longer, wider recipe, for a GPU; untried, so run the study `recipes` first
     source: cifar100
     studies: [fusion, single]
     ratios: [100, 50, 10]
@@ -317,7 +316,7 @@ benchmarks:
       weight_decay: 0.001, muon_lr: 0.03, muon_decay: 0.15, warmup_epochs: 3, schedule: linear,
       scales: [0.75, 0.75, 1], average: 0, precision: auto, seed: 0}
     objective: {prior: 1, mixing: 0.5, mixing_balance: 0.5, mixing_until: 0.97}
-    experts: 2
+    experts: 3
     features: {views: 2, mirror: true}
     stage2:
       epochs: 20

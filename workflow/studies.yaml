@@ -180,7 +180,7 @@ studies:
     title: "Table 1: comparison"
     caption: >-
       A "head" is that loss alone on the frozen backbone. A plain name is the end-to-end method, with a network of its
-      own. Time is that of the epochs of a run's networks and heads, and compares only within one value of "On".
+      own. Time is that of the epochs of a run's networks and heads; it moves with the host and its load.
     table: comparison
     ratios: all
     variants: [ce, logit_adjusted, head_ce, head_ce_drw, head_ldam_drw, head_bs, head_kps, head_bcl, head_shike, head_los,
@@ -427,8 +427,8 @@ studies:
     file: comparison_time
     title: End-to-end methods, with their training time
     caption: >-
-      The same split, training loop and metrics, and the last epoch. Time is that of the training epochs, and compares
-      only within one value of "On". A row that adapts to test images reads no label, and its validation score is from before adapting.
+      The same split, training loop and metrics, and the last epoch. Time is that of the training epochs; it moves
+      with the host and its load. A row that adapts to test images reads no label, and its validation score is from before adapting.
     table: timed
     variants: [methods, tlc]
     measures: [training]

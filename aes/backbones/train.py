@@ -73,8 +73,6 @@ def train[M: Model](
     state = {f"{part}.{name}": value for part, values in parts.items() for name, value in values.items()}
     losses, seconds = _restore(state, resume) if resume and storage.intact(resume) else ([], 0.0)
     feed, objective = Feed(images, labels, model.views, augmentation, device, rank, processes), shared_loss(model)
-    if recipe.compile and device.type == "cuda":
-        objective = torch.compile(objective, dynamic=False)
 
     def step(scale: float, progress: Tensor, *batch: Tensor) -> None:
         first, *more = (

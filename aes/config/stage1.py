@@ -50,7 +50,6 @@ class Training(Settings):
     scales: Annotated[tuple[Part, ...], Field(min_length=1)] = (1,)
     average: Share = 0
     precision: Precision = "auto"
-    compile: bool = False  # on a GPU
     processes: Count = 1
     seed: Whole = 0
 
