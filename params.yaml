@@ -250,7 +250,7 @@ benchmarks:
 
   cifar100:  # CIFAR-100-LT, sized for two CPU cores
     source: cifar100
-    studies: [standard, ingredients, accuracy_time]
+    studies: [standard, ingredients, accuracy_time, blocks, blocks_rates]
     recorded_ood: cifar10-test  # the outliers of its records, shown while `ood` is empty; new rows need that folder
     recorded_ood_digest: ca2f3ed0eddcd1c0  # a folder that has it counts as that one
     ratios: [100, 50, 10]

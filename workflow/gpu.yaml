@@ -21,3 +21,6 @@ runs:
   # TLC's and the other methods' published recipes, and CIFAR-10-LT.
   - {benchmark: cifar100-paper}
   - {benchmark: cifar10}
+
+  # A learning rate for each method of Table 1, on validation.
+  - {benchmark: cifar100, targets: [method_rates]}

@@ -475,7 +475,7 @@ studies:
     seeds: first
     test: false
     grids:
-      - {of: [blocks_summed, blocks_pcgrad, blocks_epcg], setting: this.stage2.rates.adapter, values: [0.00001, 0.0001, 0.001]}
+      - {of: [blocks_summed, blocks_pcgrad, blocks_epcg], setting: this.stage2.rates.adapter, values: [0.0001, 0.001]}
 
   single:
     file: single_network
