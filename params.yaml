@@ -344,7 +344,7 @@ benchmarks:
 
   cifar100-tuned:  # that ViT-B/16, tuned by Stage 1, for a GPU; the study `tuned_rates` picked its rate
     source: cifar100
-    studies: [fusion]
+    studies: [fusion, tuned_rates]
     ratios: [100, 50, 10]
     seeds: [0]
     whole_runs: true

@@ -7,3 +7,4 @@ stages:
     - ../params.yaml:
       - benchmark
       - ars.max_margin
+      - benchmarks.cifar100-tuned.studies

@@ -30,18 +30,32 @@ class Case:
 
 
 def _stale(project: Project) -> dict[str, list[Need]]:
-    """By the latest source under which each was current."""
+    """By the latest source under which each was current.
+
+    A network may have been trained more than once. Each training that some run's latest record comes from
+    is kept whole, since a table takes all its rows from one.
+    """
     ledger, found = project.ledger, defaultdict(list)
     carried_to = [note["to"] for note in reversed(ledger.sources.carries)]
     shown = needs_of(project.sheets)
     jobs = {need.job for need in shown}
-    for need in [*shown, *(need for need in project.plan.every_need() if need.job not in jobs)]:
-        records = ledger.by_id.get(need.job.id, [])
-        if records and not any(ledger.is_current(record, need.job) for record in records):
-            own = records[-1].source
-            key = ledger.keys_then(own).of(need.job)
-            found[next(name for name in [*carried_to, own] if ledger.keys_then(name).of(need.job) == key)].append(need)
+    needs = [*shown, *(need for need in project.plan.every_need() if need.job not in jobs)]
+    records = {need: ledger.by_id[need.job.id] for need in needs if ledger.by_id.get(need.job.id)}
+    in_use = {training for own in records.values() for training in own[-1].weights.items()}
+    for need, own in records.items():
+        latest = {frozenset(record.weights.items()): record for record in own}
+        for weights, record in latest.items():
+            if weights <= in_use and not ledger.current(need.job, record.weights):
+                key = ledger.keys_then(record.source).of(need.job)
+                sources = [*carried_to, record.source]
+                found[next(name for name in sources if ledger.keys_then(name).of(need.job) == key)].append(need)
     return found
+
+
+def _without_current_record(project: Project, needs: Sequence[Need]) -> list[Need]:
+    """The others were trained again since, so it is no fault if their earlier records stay stale."""
+    ledger = project.ledger
+    return [need for need in needs if not any(ledger.is_current(each, need.job) for each in ledger.by_id[need.job.id])]
 
 
 def carry(config: Sequence[str], reason: str) -> None:
@@ -61,8 +75,9 @@ def carry(config: Sequence[str], reason: str) -> None:
                     Case(project, source, needs, Trial([n.job for n in needs], *sources, ledger.sources.copies))
                 )
             except AesError as error:
-                refused = True
-                print(f"{name}: refused. {error}\n{listing(need.run for need in needs)}")
+                if lost := _without_current_record(project, needs):
+                    refused = True
+                    print(f"{name}: refused. {error}\n{listing(need.run for need in lost)}")
     if not (cases or refused):
         print("No record is stale by a source edit.")
     with TemporaryDirectory() as folder:
@@ -115,8 +130,9 @@ def _settle(case: Case, culprits: set[str], doubts: Mapping[str, list[str]], rea
 
     objections, then = {job: objection(job) for job in trial.jobs}, ledger.keys_then(case.source)
     codes = {job.id: (then.code(job), ledger.keys.code(job)) for job in trial.jobs if not objections[job]}
-    runs = {need.run: "" for need in case.needs if need.variant}
-    runs |= {need.run: objections[need.job] for need in case.needs if need.variant and objections[need.job]}
+    lost = [need for need in _without_current_record(project, case.needs) if objections[need.job]]
+    runs = {need.run: "" for need in case.needs if need.variant and not objections[need.job]}
+    runs |= {need.run: objections[need.job] for need in lost if need.variant}
     kept = sum(not cause for cause in runs.values())
     if any(old != new for old, new in codes.values()):
         note = {"date": now(), **commit(), "from": case.source, "to": project.source_name(case.needs[0].job)}
@@ -127,4 +143,4 @@ def _settle(case: Case, culprits: set[str], doubts: Mapping[str, list[str]], rea
     print(f"{project.params.benchmark}: carried {kept} runs, refused {len(runs) - kept}.")
     for cause in dict.fromkeys(filter(None, runs.values())):
         print(f"Refused, since {cause}:\n{listing(run for run, own in runs.items() if own == cause)}")
-    return any(objections[need.job] for need in case.needs)
+    return bool(lost)

@@ -642,7 +642,7 @@ methods:
 benchmarks:
   cifar100-paper:
     source: cifar100
-    studies: [standard]
+    studies: [standard, blocks, blocks_rates]
     ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
     whole_runs: false
@@ -722,6 +722,8 @@ benchmarks:
       runs: 1
       like_stage1: false
       rates: {}
+      settings: {}
+      strengths: []
       network: ''
       width: 0
       epochs: 0
@@ -729,8 +731,30 @@ benchmarks:
       policies: true
       together: 1
     recorded_ood: ''
+    recorded_ood_digest: ''
 inputs:
   data: {digest: official, name: cifar100}
 trained:
+- commit: 2c659f93794dfab3132da6a192ec344f047af462
+  dirty: false
+  device: NVIDIA H200
+  precision: bfloat16
+  versions: {PIL: 12.3.0, numpy: 2.5.2, python: 3.12.3, torch: 2.11.0+cu130}
+- commit: 2c659f93794dfab3132da6a192ec344f047af462
+  dirty: false
+  device: NVIDIA H200
+  precision: float32
+  versions: {PIL: 12.3.0, numpy: 2.5.2, python: 3.12.3, torch: 2.11.0+cu130}
 - {commit: 11f0c6dffc13e019f33a5b94de7ca4e7a1f9bab2, dirty: unknown, device: 
     NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}
+- commit: 2c659f93794dfab3132da6a192ec344f047af462
+  dirty: false
+  device: NVIDIA H200
+  precision: bfloat16
+  versions: &id001 {PIL: 12.3.0, numpy: 2.5.2, python: 3.12.3, sklearn: 1.9.1, 
+      torch: 2.11.0+cu130}
+- commit: 2c659f93794dfab3132da6a192ec344f047af462
+  dirty: false
+  device: NVIDIA H200
+  precision: float32
+  versions: *id001

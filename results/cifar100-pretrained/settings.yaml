@@ -674,6 +674,8 @@ benchmarks:
       runs: 1
       like_stage1: false
       rates: {}
+      settings: {}
+      strengths: []
       network: ''
       width: 0
       epochs: 0
@@ -681,6 +683,7 @@ benchmarks:
       policies: true
       together: 1
     recorded_ood: ''
+    recorded_ood_digest: ''
 inputs:
   data: {digest: official, name: cifar100}
 trained:
