@@ -7,4 +7,3 @@ stages:
     - ../params.yaml:
       - benchmark
       - ars.max_margin
-      - benchmarks.cifar100-tuned.studies

@@ -101,6 +101,17 @@ def test_a_table_never_mixes_two_trainings_of_a_backbone(built, clone):
     assert clone.drawn() == built.drawn()
 
 
+def test_carry_keeps_both_trainings_of_a_backbone(built, clone):
+    clone.edit("aes/storage.py", "Replace or delete it.", "Delete it.")
+    clone.commit()
+    clone.environment["ATEN_CPU_CAPABILITY"] = "default"
+    clone.aes("run", "--missing", "--config", "studies=[headline]", "epcg.temperature=0.3")
+    assert "refused 0" in clone.aes("results", "carry")
+    assert " 0 stale" in clone.aes("results", "status", "--check")
+    clone.aes("run", "draw")
+    assert clone.drawn() == built.drawn()
+
+
 def test_a_damaged_record_is_never_drawn_and_is_redone(built, clone):
     file = only(clone.results / "runs/ratio50", "bs-seed0-scores-*")
     file.write_text(file.read_text().replace('"all": ', '"all": 1', 1))
