@@ -10,6 +10,7 @@ from aes.results.record import Record
 from aes.studies import Row
 
 BUNDLED = {"photographs": "tiles of scikit-learn's two sample photographs", "digits": "scikit-learn's digits"}
+MOST_POINTS = 3  # of a grid that have not run, past which a caption only counts them
 
 
 def caption(context: Context) -> str:
@@ -120,16 +121,23 @@ def _not_run(context: Context) -> Iterator[str]:
     rows = [row for row in context.rows if row.name in planned or row.model in ("tlc", "method")]
     ratios = defaultdict(list)
     for ratio in context.ratios:
-        absent = [row for row in rows if (ratio, row.name) not in shown]
-        methods = [row for row in rows if row.model == "method"]
-        if len(methods) > 1 and all(row in absent for row in methods):
-            names = ["every end-to-end method", *(_row_name(row) for row in absent if row not in methods)]
-        else:
-            names = list(map(_row_name, absent))
+        names = _names_of([row for row in rows if (ratio, row.name) not in shown], rows)
         ratios["; ".join(names) if any("," in name for name in names) else ", ".join(names)].append(ratio)
     for names_text, own in ratios.items():
         if names_text:
             yield "Not run" + f" at ratio {' or '.join(own)}" * (len(context.ratios) > 1) + f": {names_text}."
+
+
+def _names_of(absent: list[Row], rows: list[Row]) -> list[str]:
+    """All the methods, or many points of a grid, are named as one."""
+    methods, points = [row for row in rows if row.model == "method"], [row for row in absent if row.setting]
+    if len(points) > MOST_POINTS:
+        together, name = points, f"{len(points)} of the {len(rows)} rows"
+    elif len(methods) > 1 and all(row in absent for row in methods):
+        together, name = methods, "every end-to-end method"
+    else:
+        return list(map(_row_name, absent))
+    return [name, *(_row_name(row) for row in absent if row not in together)]
 
 
 def _row_name(row: Row) -> str:

@@ -735,6 +735,8 @@ benchmarks:
 inputs:
   data: {digest: official, name: cifar100}
 trained:
+- {commit: 11f0c6dffc13e019f33a5b94de7ca4e7a1f9bab2, dirty: unknown, device: 
+    NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}
 - commit: 2c659f93794dfab3132da6a192ec344f047af462
   dirty: false
   device: NVIDIA H200
@@ -745,8 +747,6 @@ trained:
   device: NVIDIA H200
   precision: float32
   versions: {PIL: 12.3.0, numpy: 2.5.2, python: 3.12.3, torch: 2.11.0+cu130}
-- {commit: 11f0c6dffc13e019f33a5b94de7ca4e7a1f9bab2, dirty: unknown, device: 
-    NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}
 - commit: 2c659f93794dfab3132da6a192ec344f047af462
   dirty: false
   device: NVIDIA H200
