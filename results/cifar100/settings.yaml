@@ -642,7 +642,7 @@ methods:
 benchmarks:
   cifar100:
     source: cifar100
-    studies: [standard, ingredients, accuracy_time]
+    studies: [standard, ingredients, accuracy_time, blocks, blocks_rates]
     ratios: [100.0, 50.0, 10.0]
     seeds: [0, 1, 2]
     whole_runs: true
@@ -720,15 +720,20 @@ benchmarks:
       published: [ldam_drw]
       ratios: [100.0]
       runs: 1
-      like_stage1: false
+      like_stage1: true
       rates: {}
-      network: resnet32
-      width: 16
-      epochs: 40
-      batch_size: 128
+      settings:
+        glmc: {reweighting: 0.8}
+      strengths: [-1.0, -0.75, -0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5,
+        1.75, 2.0, 2.5]
+      network: ''
+      width: 0
+      epochs: 0
+      batch_size: 0
       policies: false
       together: 1
     recorded_ood: cifar10-test
+    recorded_ood_digest: ca2f3ed0eddcd1c0
 inputs:
   data: {digest: official, name: cifar100}
   ood: {digest: cifar10-test, name: cifar10-test}
@@ -750,9 +755,73 @@ trained:
     EPYC (Zen 3), precision: unknown, versions: unknown}
 - {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: AMD
     EPYC (Zen 3), precision: unknown, versions: unknown}
+- commit: 8eb5b7e6dea02ab556de3cc6be1c9d08282a658f
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 2.14.1+cu130}
+- commit: ab625df607100457438dd0d9297dedc94ac0420a
+  dirty: false
+  device: AMD EPYC
+  precision: float32
+  versions: {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 2.14.1+cu130}
+- commit: 8c759bf378a124e57304c6f7479b1e9ef4a7d7be
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, torch: 2.16.0+cu132, 
+      torchvision: 0.29.2+cu132}
+- commit: af45f7b6f8c52a2d719325dfc50336adabbf9728
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 2.14.1+cu130}
+- commit: 8c759bf378a124e57304c6f7479b1e9ef4a7d7be
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, torch: 2.16.0+cu132}
+- commit: 91544f1033fd538bd6f9a9ad2d4078cebe15c2eb
+  dirty: false
+  device: AMD EPYC
+  precision: float32
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, torch: 2.16.0+cu132}
+- commit: bdc9d2d67f12bdd29668a44a607ad64cac2274dc
+  dirty: false
+  device: AMD EPYC
+  precision: float32
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, torch: 2.16.0+cu132, 
+      torchvision: 0.29.2+cu132}
 - {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: 
     NVIDIA H100 80GB HBM3, precision: unknown, versions: unknown}
+- commit: a90df1d9e66a8c7473141b7d808d79358f9f9af4
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 2.14.1+cu130}
+- commit: fe1259dd43f2ba74976750f22650cfa83ba0c979
+  dirty: false
+  device: AMD EPYC
+  precision: float32
+  versions: {PIL: 13.0.0, numpy: 2.4.6, python: 3.11.7, torch: 2.14.1+cu130}
 - {commit: bc5ac8f527e0bd3afc14f5db34908d1d9197670e, dirty: unknown, device: 
     1-thread CPU, precision: unknown, versions: unknown}
 - {commit: bd6909753805e38b2586d6addc6a917e438e4426, dirty: unknown, device: 
     1-thread CPU, precision: unknown, versions: unknown}
+- commit: 8c759bf378a124e57304c6f7479b1e9ef4a7d7be
+  dirty: true
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, torch: 2.16.0+cu132}
+- commit: 8c759bf378a124e57304c6f7479b1e9ef4a7d7be
+  dirty: false
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, sklearn: 1.10.0, torch: 
+      2.16.0+cu132}
+- commit: 8c759bf378a124e57304c6f7479b1e9ef4a7d7be
+  dirty: true
+  device: AMD EPYC
+  precision: bfloat16
+  versions: {PIL: 13.1.0, numpy: 2.6.0, python: 3.14.8, sklearn: 1.10.0, torch: 
+      2.16.0+cu132}
