@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from aes.backbones.encoder import Encoder
-from aes.backbones.extract import frozen, plain_features
+from aes.backbones.extract import batch_size, frozen, plain_features
 from aes.data.catalogue import fingerprint
 from aes.data.images import Frame, attempts
 from aes.device import inference_device, native_bfloat16
@@ -72,6 +72,17 @@ class Backbone:
         with int8_products(precision == "int8"):
             return plain_features(self.network, torch.from_numpy(np.stack(images)), self.mirror, precision, self.device)
 
+    def even_features(self, images: Sequence[np.ndarray], precision: str) -> Tensor:
+        """Likewise, in batches of one size, the last filled with repeats.
+
+        A network rounds differently at other sizes, and a cached value should not depend on what else was missing.
+        """
+        most = min(batch_size(torch.from_numpy(np.stack(images[:1])), self.device), BLOCK[self.device.type])
+        size = 2 ** (most.bit_length() - 1)  # which divides a block
+        filled = [*images, *[images[-1]] * (-len(images) % size)]
+        batches = [self.features(filled[start : start + size], precision) for start in range(0, len(filled), size)]
+        return torch.cat(batches, 1)[:, : len(images)]
+
     @property
     def fastest_precision(self) -> str:
         """int8 is for the default backbone alone, on which its cost in accuracy is measured."""
@@ -80,13 +91,13 @@ class Backbone:
         usual = f"timm/{self.encoders[0].name}" == BACKBONE
         return "int8" if usual and self.device.type == "cpu" and has_onednn() else "float32"
 
-    def blocks(self, paths: Iterable[str], precision: str = "float32") -> Iterator[Block]:
-        waiting = iter(paths)
+    def blocks(self, paths: Iterable[str], precision: str = "float32", even: bool = False) -> Iterator[Block]:
+        waiting, features = iter(paths), self.even_features if even else self.features
         while block := list(islice(waiting, BLOCK[self.device.type])):
             results = list(attempts(self.frame.read, block))
             faults = [result if isinstance(result, AesError) else None for result in results]
             if images := [result for result in results if isinstance(result, np.ndarray)]:
-                yield Block(block, faults, self.features(images, precision), list(map(fingerprint, images)))
+                yield Block(block, faults, features(images, precision), list(map(fingerprint, images)))
             else:
                 yield Block(block, faults, torch.empty(1, 0, 0))
 

@@ -77,7 +77,7 @@ class _Reader:
                 yield known[keys[path]]
 
     def _worked_out(self, keys: dict[str, bytes], precision: str) -> Iterator[dict[bytes, bytes]]:
-        for block in self.backbone.blocks(keys, precision):
+        for block in self.backbone.blocks(keys, precision, even=True):
             for fault in filter(None, block.faults):
                 raise fault  # `embed` then names every unreadable file
             own = [keys[path] for path in block.paths]

@@ -87,7 +87,7 @@ def embed(ours: bool, steps: int) -> Callable[[], object]:
     """From JPEG files to the default backbone's features."""
     paths, backbone = data.photos(steps * PHOTOS), new_backbone(BACKBONE, None, None, False, [])
     if ours:
-        return lambda: [block.features for block in backbone.blocks(paths, backbone.fastest_precision)]
+        return lambda: [block.features for block in backbone.blocks(paths, backbone.fastest_precision, even=True)]
     return partial(plain.embed, backbone.encoders[0].network, paths, backbone.frame.size, backbone.device)
 
 

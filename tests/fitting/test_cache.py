@@ -34,7 +34,7 @@ class Fits:
     def counted(self, network, pixels, *settings):
         if len(self.blocks) == self.stop_at:
             raise KeyboardInterrupt
-        self.blocks.append(len(pixels))
+        self.blocks.append(len(pixels.unique(dim=0)))  # a short batch is filled with repeats
         return plain_features(network, pixels, *settings)
 
     def __call__(self, *more):
